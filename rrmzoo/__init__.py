@@ -1,0 +1,33 @@
+"""Pretrained Keras models for transmit power control.
+
+Names load on first use, so that TensorFlow is imported only when a network is.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "OnlineAllocator": "rrmzoo.training.online",
+    "compare": "rrmzoo.comparing",
+    "export": "rrmzoo.exporting",
+    "finetune": "rrmzoo.training.finetuning",
+    "generate": "rrmzoo.channels.scenarios",
+    "load": "rrmzoo.loading",
+    "load_labels": "rrmzoo.labelling",
+    "read": "rrmzoo.files",
+}
+_MODULES = ("channels", "losses", "metrics", "models")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    if name in _MODULES:
+        return importlib.import_module(f"rrmzoo.{name}")
+    raise AttributeError(f"module 'rrmzoo' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES]

@@ -1,0 +1,39 @@
+"""Array types, and the few helpers that formulas need beyond a NumPy-like namespace."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+FloatArray: TypeAlias = NDArray[np.float64]
+BoolArray: TypeAlias = NDArray[np.bool_]
+Namespace: TypeAlias = Any
+"""`numpy` or `keras.ops`."""
+Tensor: TypeAlias = Any
+"""An array of a `Namespace`."""
+
+TINY = 1e-30
+"""A floor for denominators that float32 can hold."""
+
+
+def positions(xp: Namespace, row: Tensor) -> Tensor:
+    """Return 0, 1, 2, ... along the last axis of `row`, whose length a graph may not know."""
+    return xp.cumsum(xp.ones_like(row), axis=-1) - 1.0
+
+
+def indicator(xp: Namespace, chosen: Tensor, options: Tensor) -> Tensor:
+    """Return 1.0 where two whole-numbered float arrays are equal and 0.0 elsewhere."""
+    return xp.maximum(1.0 - xp.abs(chosen - options), 0.0)
+
+
+def identity(xp: Namespace, rows: Tensor) -> Tensor:
+    """Return the (1, K, K) identity matrix for `rows` of shape (S, K)."""
+    index = positions(xp, rows[:1])
+    return indicator(xp, xp.expand_dims(index, -1), xp.expand_dims(index, -2))
+
+
+def first_maximum(xp: Namespace, values: Tensor, axis: int) -> Tensor:
+    """Return a one-hot mask of the first largest value along `axis`."""
+    ones = xp.ones_like(values)
+    top = xp.where(values >= xp.max(values, axis=axis, keepdims=True), ones, 0.0 * ones)
+    return top * indicator(xp, xp.cumsum(top, axis=axis), 1.0)
