@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from solvers.arrays import Namespace, Tensor
@@ -34,6 +35,11 @@ class Form(ABC):
 
     def pack(self) -> Tensor:
         """Return the whole form as one array, sample first: what a network takes as input."""
+        return self.snr
+
+    @cached_property
+    def direct(self) -> Tensor:
+        """The SNRs of the wanted links, shaped like an allocation."""
         return self.snr
 
     @staticmethod

@@ -1,6 +1,7 @@
 """What the five problems share: checked data, slicing by sample and scoring."""
 
 import copy
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, Generic, Self, TypeVar
@@ -58,6 +59,13 @@ class Problem(ABC, Generic[F]):
         for name, given in (required | chosen).items():
             self._keep(name, checked_field(name, given, self.FIELDS[name], batch.shape))
         check_snr(batch, self._arrays["noise"], self._arrays["max_power"])
+
+    @classmethod
+    def example(cls, sample_shape: tuple[int, ...]) -> Self:
+        """Return a one-sample problem in which every gain and every required limit is 1."""
+        parameters = inspect.signature(cls).parameters.values()
+        limits: dict[str, Any] = {p.name: 1.0 for p in parameters if p.default is p.empty}
+        return cls(**(limits | {"gain": np.ones((1, *sample_shape))}))
 
     def _keep(self, name: str, array: NDArray) -> None:
         array.flags.writeable = False
