@@ -1,0 +1,63 @@
+"""Channels that are out of date or inaccurate by the time that powers are applied."""
+
+import math
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy import optimize, special
+
+from rrmzoo.channels.options import checked_option
+from rrmzoo.channels.scenarios import generate
+from rrmzoo.channels.timeline import SAMPLE_SECONDS
+from rrmzoo.channels.units import from_db
+from solvers.errors import InputError
+from solvers.problems import Problem
+
+P = TypeVar("P", bound=Problem)
+
+
+def delayed(problem: P, steps: int) -> tuple[P, P]:
+    """Return (observed, actual) for a problem in time order: `actual` is `steps` samples later.
+
+    Both have `steps` fewer samples than `problem`.
+    """
+    if not isinstance(steps, int | np.integer) or not 0 <= steps < len(problem):
+        raise InputError(
+            f"the delay must be a whole number of samples from 0 to {len(problem) - 1}, "
+            f"not {steps!r}."
+        )
+    return problem[: len(problem) - steps], problem[steps:]
+
+
+def correlated(
+    scenario: str, correlation: float, *, samples: int = 1000, seed: int = 0, **options: Any
+) -> tuple[Problem, Problem]:
+    """Draw independent (observed, actual) samples that share a layout, with correlated fading.
+
+    Args:
+        scenario: Any scenario that takes `doppler_hz`.
+        correlation: E[h·h'*] between the two, from 0 to 1. Jakes fading has J0(2π·f_D·τ),
+            which is 0.64 after 5 ms at 40 Hz.
+    """
+    if not 0 <= correlation <= 1:
+        raise InputError(f"correlation must be from 0 to 1, not {correlation}.")
+    if clash := sorted(options.keys() & {"doppler_hz", "trajectory", "still"}):
+        raise InputError(f"correlation takes the place of {clash[0]}; leave it out.")
+    angle = optimize.brentq(lambda x: special.j0(x) - correlation, 0.0, 3.0)
+    both = generate(
+        scenario,
+        samples=2 * checked_option("samples", samples, (int,)),
+        seed=seed,
+        doppler_hz=angle / (2 * math.pi * SAMPLE_SECONDS),
+        trajectory=2,
+        **options,
+    )
+    return both[np.arange(0, len(both), 2)], both[np.arange(1, len(both), 2)]
+
+
+def with_estimation_error(problem: P, error_db: float, seed: int = 0) -> P:
+    """Return `problem` as measured: each gain is off by N(0, error_db²) dB, independently."""
+    # A stream apart from `generate`'s, so that one seed may serve both.
+    rng = np.random.default_rng([checked_option("seed", seed, (int,)), 1])
+    error = rng.normal(0.0, checked_option("error_db", error_db, (float,)), problem.gain.shape)
+    return problem.replace(gain=problem.gain * from_db(error))
