@@ -155,10 +155,10 @@ class Problem(ABC, Generic[F]):
         }
         return part
 
-    def pieces(self, samples: int | None = None) -> Iterator[slice]:
-        """Yield slices of `samples` samples that cover the batch; by default, cache-sized."""
+    def pieces(self, samples: int | None = None, first: int = 0) -> Iterator[slice]:
+        """Yield slices of `samples` samples from `first` to the end; by default, cache-sized."""
         step = max(1, samples or PIECE_VALUES // self._gain[0].size)
-        for start in range(0, len(self), step):
+        for start in range(first, len(self), step):
             yield slice(start, min(start + step, len(self)))
 
     def checked_power(self, power: ArrayLike) -> FloatArray:

@@ -1,0 +1,40 @@
+"""`rrmzoo finetune`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import rrmzoo
+from rrmzoo.cli import delay, reading
+from rrmzoo.files import check_output
+from rrmzoo.methods import implied_problem
+from solvers.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the model, the file, the output and the budget."""
+    parser.add_argument("model", metavar="MODEL", help="a preset or a .keras file")
+    parser.add_argument("file", metavar="FILE", type=Path)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.keras")
+    parser.add_argument("--minutes", type=float, help="time to train; 2 unless --steps is given")
+    parser.add_argument("--steps", type=int, help="gradient steps; one seed then gives one result")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--labels", help="a solver's name, or a folder that `rrmzoo label` wrote")
+    delay.add_argument(parser)
+    reading.add_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    """Fine-tune and save."""
+    check_output(args.output, [args.file, args.model], [".keras"])
+    if args.seed < 0:
+        raise InputError(f"seed must be at least 0, not {args.seed}.")
+    problem = reading.read_problem(args.file, args, implied_problem(args.model))
+    problem, actual = delay.observed_and_actual(problem, args.delay)
+    labels: Any = args.labels
+    if labels is not None and Path(labels).is_dir():
+        labels = rrmzoo.load_labels(labels)[args.delay :]
+    budget = {"minutes": args.minutes, "steps": args.steps, "seed": args.seed}
+    model = rrmzoo.load(args.model)
+    rrmzoo.finetune(model, problem, labels=labels, actual=actual, **budget).save(args.output)
+    print(f"wrote {args.output}")

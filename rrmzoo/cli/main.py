@@ -1,0 +1,79 @@
+"""Parsing the command line, and turning errors into one sentence."""
+
+import argparse
+import importlib
+import logging
+import os
+import re
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+
+COMMANDS = {
+    "list": "show the presets, solvers and scenarios",
+    "generate": "draw channels from a scenario",
+    "allocate": "compute powers with a preset, a .keras file or a solver",
+    "compare": "score baselines, solvers and presets on a file",
+    "finetune": "adapt a model to a file's channels",
+    "export": "write a model as a SavedModel, ONNX or LiteRT file",
+    "label": "run a solver over a large file, on local cores or a Dask cluster",
+}
+_NEGATIVE = re.compile(r"-(\.?\d|inf)")
+
+
+def _join_negative_values(words: Sequence[str]) -> list[str]:
+    """Turn `--noise -102dBm` into `--noise=-102dBm`, which argparse would take for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if _NEGATIVE.match(word) and joined and re.fullmatch(r"--[\w-]+", joined[-1]):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _quiet_libraries() -> None:
+    """Keep TensorFlow's start-up lines from burying our own."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    for name in ("tensorflow", "absl", "tf2onnx"):
+        logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
+
+
+def guarded(run: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> int:
+    """Run a command and return its exit status. A foreseen error is one line on stderr."""
+    from solvers.errors import InputError, SolverError
+
+    _quiet_libraries()
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
+            run(args)
+    except (InputError, SolverError, FloatingPointError, MemoryError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else error
+        print(f"error: {cause}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return 130
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `rrmzoo`. Only the chosen command's module is imported."""
+    words = _join_negative_values(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="rrmzoo", description="Transmit powers from channel gains, by network or by solver."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            module = importlib.import_module(f"rrmzoo.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    args = parser.parse_args(words)
+    return guarded(args.run, args)

@@ -1,0 +1,214 @@
+"""What every model shares: inputs, projection, `allocate`, and losses for plain `fit`."""
+
+import json
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+import keras
+import numpy as np
+from keras import ops
+from numpy.typing import NDArray
+
+from rrmzoo.models.runner import Runner
+from rrmzoo.presets.suitability import check_sizes, warn_outside_range
+from solvers.arrays import FloatArray, Namespace, Tensor
+from solvers.atomic import PathLike, written_whole
+from solvers.errors import InputError
+from solvers.problems import Problem
+from solvers.problems.form import Form
+from solvers.registry import require
+
+Batch: TypeAlias = dict[str, NDArray[np.float32]]
+"""`x`, the model's inputs; and either `labels` (fractions), `actual` (inputs) or neither."""
+
+_BATCH_VALUES = 2**15
+CEILING = 1.0 - 2e-6
+"""The share of a budget that a projection spends, leaving room for float32 rounding."""
+FLOOR = 1e-12
+"""Added before a logarithm, so that a zero gain or rate stays finite."""
+
+
+class AllocationModel(keras.Model):
+    """A network that maps a problem's dimensionless form to fractions of the budget.
+
+    A subclass names its `PROBLEM`, writes `propose`, and ends `__init__` with `self.build()`.
+    Its arguments are plain JSON values, which Keras records as the config.
+
+    Args:
+        sizes: One sample's gain shape, with None for each axis that may have any length.
+        card: What the weights were trained on and how they score.
+    """
+
+    PROBLEM: ClassVar[type[Problem]]
+    FINETUNE_RATE: ClassVar[float] = 3e-4
+    """Adam's learning rate for weights that are already trained."""
+    history = 0
+    """How many earlier samples the network sees with each one."""
+    copies = 1
+    """How many arrays the size of the gains the network works on at once."""
+
+    def __init__(
+        self, *, sizes: tuple[int | None, ...], card: dict[str, Any] | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        # As text, so that Keras tracks neither and both stay plain values.
+        self._sizes = json.dumps(sizes)
+        self._card = json.dumps(card or {})
+        self._runner = Runner()
+
+    @property
+    def sizes(self) -> tuple[int | None, ...]:
+        """One sample's gain shape, with None for each free axis."""
+        return tuple(json.loads(self._sizes))
+
+    @property
+    def card(self) -> dict[str, Any]:
+        """A copy of the model card; empty for a model that no recipe has trained."""
+        return json.loads(self._card)
+
+    def update_card(self, **entries: Any) -> None:
+        """Add or replace entries of the model card."""
+        self._card = json.dumps(self.card | entries)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"card": self.card}
+
+    def save(self, filepath: PathLike, overwrite: bool = True, **kwargs: Any) -> None:
+        """Write a `.keras` file for `rrmzoo.load`, whole or not at all."""
+        if Path(filepath).suffix.lower() != ".keras":
+            raise InputError(f"a model is saved as .keras, so it cannot be named {filepath}.")
+        if not overwrite and Path(filepath).exists():
+            raise InputError(f"{filepath} exists; pass overwrite=True to replace it.")
+        with written_whole(filepath) as draft:
+            super().save(draft.with_suffix(".keras"), **kwargs)
+            draft.with_suffix(".keras").replace(draft)
+
+    def propose(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return the network's fractions of the budget, which may break the constraints."""
+        raise NotImplementedError
+
+    def arrange(self, xp: Namespace, packed: Tensor) -> Tensor:
+        """Turn a packed form into the network's input. `form` undoes it."""
+        return packed
+
+    def form(self, x: Tensor) -> Any:
+        """Return the dimensionless problem that the input `x` describes."""
+        return self.PROBLEM.FORM.unpack(ops, x)
+
+    def example(self, free_size: int = 3) -> Problem:
+        """Return a one-sample problem that fits, with `free_size` along each free axis."""
+        return self.PROBLEM.example(tuple(size or free_size for size in self.sizes))
+
+    def build(self, input_shape: object = None) -> None:
+        self.propose(ops.convert_to_tensor(self._pack(self.example())))
+
+    def check(self, problem: Problem) -> None:
+        """Raise unless `problem` is of the kind and size that this model takes."""
+        require(self.name, problem, (self.PROBLEM,))
+        check_sizes(self.name, self.sizes, problem)
+
+    def _pack(self, problem: Problem) -> NDArray[np.float32]:
+        return self.arrange(np, problem.form().pack().astype(np.float32))
+
+    def inputs_at(self, problem: Problem, rows: slice) -> NDArray[np.float32]:
+        """Return the inputs for consecutive samples, each with the history that it has."""
+        lead = min(self.history, rows.start)
+        return self._pack(problem[rows.start - lead : rows.stop])[lead:]
+
+    def inputs_for(self, problem: Problem) -> NDArray[np.float32]:
+        """Return the array that `model(x)`, `raw` and `fit` take, always with a sample axis."""
+        self.check(problem)
+        return np.concatenate([self.inputs_at(problem, rows) for rows in problem.pieces()])
+
+    def raw(self, x: Tensor, training: bool = False) -> Tensor:
+        """Return fractions of the budget before the projection onto the constraints."""
+        return self.propose(ops.convert_to_tensor(x, "float32"), training=training)
+
+    def call(self, x: Tensor, training: bool = False) -> Tensor:
+        return self.form(x).project(self.propose(x, training=training), CEILING)
+
+    def allocate(self, problem: Problem) -> FloatArray:
+        """Return watts within the power constraints, from the network alone.
+
+        A large batch goes through in pieces. Safe to call from several threads.
+        """
+        self.check(problem)
+        warn_outside_range(self.name, self._card, problem)
+        return problem.as_given(self.powers(problem))
+
+    def powers(self, problem: Problem, start: int = 0) -> FloatArray:
+        """Return batched watts for the samples from `start` on, without `allocate`'s checks."""
+        power = np.empty((len(problem) - start, *problem.power_shape[1:]))
+        for rows, fraction in self._runner.run(self, problem, start):
+            power[rows.start - start : rows.stop - start] = problem[rows].to_watts(fraction)
+        if not np.isfinite(power).all():
+            raise FloatingPointError(f"{self.name} gave NaN powers: its weights are damaged.")
+        return power
+
+    def clone(self) -> Self:
+        """Return an independent copy with the same weights and no optimiser."""
+        copy = type(self).from_config(self.get_config())
+        for mine, theirs in zip(self.weights, copy.weights, strict=True):
+            theirs.assign(mine)
+            theirs.trainable = mine.trainable
+        return copy
+
+    def batch_size(self, problem: Problem) -> int:
+        """Return how many samples like these make a step of fine-tuning."""
+        return int(np.clip(_BATCH_VALUES // (self.copies * np.prod(problem.shape[1:])), 1, 256))
+
+    def augment(self, rng: np.random.Generator, batch: Batch) -> Batch:
+        """Return a training batch under a symmetry of the problem that the network lacks."""
+        return batch
+
+    def objective_loss(self, x: Tensor, actual: Form, progress: Tensor) -> Tensor:
+        """Return each sample's loss without labels: by default, minus the log of the objective.
+
+        Args:
+            x: What the network sees.
+            actual: The form that scores its choice; that of `x` unless measurements are stale.
+            progress: The share of training that is done, for anything that anneals.
+        """
+        return -ops.log(actual.value(self.call(x, training=True)) + FLOOR)
+
+    def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Return each sample's squared error against labels, in fractions of the budget.
+
+        It is relative to the labels' mean square, so that its size does not depend on theirs.
+        """
+        axes = tuple(range(1, len(labels.shape)))
+        error = ops.mean(ops.square(self.raw(x, training=True) - labels), axis=axes)
+        return error / (ops.mean(ops.square(labels)) + FLOOR)
+
+    def compile(self, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
+        """Compile as Keras does; the optimiser defaults to Adam and the loss to the model's own."""
+        optimizer = optimizer or keras.optimizers.Adam(self.FINETUNE_RATE, global_clipnorm=1.0)
+        super().compile(optimizer, *args, **kwargs)
+
+    def fit(self, *args: Any, **kwargs: Any) -> keras.callbacks.History:
+        """Train on the objective with `fit(x)`, or on fractions of the budget with `fit(x, y)`."""
+        if not self.compiled:
+            self.compile()
+        return super().fit(*args, **kwargs)
+
+    def compute_loss(
+        self,
+        x: Tensor = None,
+        y: Tensor = None,
+        y_pred: Tensor = None,
+        sample_weight: Tensor = None,
+        training: bool = True,
+    ) -> Tensor:
+        """Apply a compiled loss to the unprojected output, or else the model's own loss.
+
+        Without labels, a compiled loss gets the packed form as `y_true`.
+        """
+        x = ops.convert_to_tensor(x, "float32")
+        if self.loss is not None:
+            y = self.form(x).pack() if y is None else y
+            return super().compute_loss(x, y, self.raw(x, training), sample_weight, training)
+        if y is None:
+            losses = self.objective_loss(x, self.form(x), 1.0)
+        else:
+            losses = self.label_loss(x, ops.cast(y, "float32"))
+        return ops.mean(losses if sample_weight is None else losses * sample_weight)

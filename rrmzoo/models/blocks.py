@@ -1,0 +1,95 @@
+"""Building blocks of the size-free networks.
+
+Each of them refines several candidate allocations over a few rounds and keeps the best. A round
+reads physical features of the current powers, exchanges messages, and steps each power's logarithm.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import keras
+from keras import ops
+
+from rrmzoo.models.allocation_model import FLOOR
+from solvers.arrays import Tensor, indicator, positions
+
+TIE_MARGIN = 1e-4
+"""By how much, relatively, a candidate must beat the one before it.
+
+Without it, rounding would choose among candidates of equal merit, and differently in an export.
+"""
+
+
+def log_features(positives: Sequence[Tensor]) -> Tensor:
+    """Stack equally shaped arrays along a new last axis, on a log scale of 20 dB a unit or so."""
+    return 0.2 * ops.log(ops.stack(positives, axis=-1) + 1e-9)
+
+
+def top_rows(scores: Tensor, count: int) -> Tensor:
+    """Return one-hot rows (S, count, K) for the highest `scores` (S, K); zeros past the Kth."""
+    padded = ops.pad(scores, ((0, 0), (0, count)), constant_values=-1e30)
+    chosen = ops.cast(ops.top_k(padded, count)[1], "float32")
+    options = ops.expand_dims(positions(ops, scores), 1)
+    return indicator(ops, ops.expand_dims(chosen, -1), options)
+
+
+def keep_best(candidates: Tensor, scores: Tensor) -> Tensor:
+    """Return the candidate (S, C, ...) with the highest log-scale score (S, C)."""
+    chosen = top_rows(scores - TIE_MARGIN * positions(ops, scores), 1)[:, 0]
+    for _ in candidates.shape[2:]:
+        chosen = ops.expand_dims(chosen, -1)
+    return ops.sum(chosen * candidates, axis=1)
+
+
+def log_score(value: Tensor) -> Tensor:
+    """Return the logarithm of an objective that may be zero."""
+    return ops.log(value + FLOOR)
+
+
+def best_of_loss(scores: Tensor, temperature: Tensor) -> Tensor:
+    """Return minus a soft maximum of the candidates' scores (S, C).
+
+    A high temperature trains every candidate; a low one lets each specialise.
+    """
+    weights = ops.stop_gradient(ops.softmax(scores / temperature, axis=-1))
+    return -ops.sum(weights * scores, axis=-1)
+
+
+class Round(keras.layers.Layer):
+    """One round of message passing, with the same weights at every node.
+
+    Args:
+        width: The length of a node's state.
+        prior: The untrained coefficient of each move, so that training starts from a working
+            algorithm.
+    """
+
+    def __init__(self, width: int, prior: Sequence[float], **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.encode = keras.layers.Dense(width, "relu")
+        self.mix = keras.layers.Dense(width, "relu")
+        self.steer = keras.layers.Dense(
+            len(prior),
+            kernel_initializer="zeros",
+            bias_initializer=lambda shape, dtype: ops.convert_to_tensor(list(prior), dtype),
+        )
+        self.built = True
+
+    def advance(
+        self,
+        state: Tensor,
+        features: Sequence[Tensor],
+        messages: Callable[[Tensor], list[Tensor]],
+        moves: Sequence[Tensor],
+    ) -> tuple[Tensor, Tensor]:
+        """Return the nodes' new state, and each node's step: a learned blend of `moves`.
+
+        Args:
+            state: Shape (..., width).
+            features: Arrays of shape (..., any).
+            messages: Gathers, for each node, what the other nodes send.
+            moves: Steps that the physics suggests, each of shape (...).
+        """
+        encoded = self.encode(ops.concatenate([state, *features], axis=-1))
+        state = state + self.mix(ops.concatenate([encoded, *messages(encoded)], axis=-1))
+        return state, ops.sum(self.steer(state) * ops.stack(moves, axis=-1), axis=-1)

@@ -1,0 +1,115 @@
+"""What describes a preset: its model, its recipe and the trials on its card.
+
+Nothing here imports Keras, so a preset names its model class and hands losses over as functions.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from rrmzoo.channels.scenarios import generate
+from solvers.problems import Problem
+from solvers.registry import Allocator
+
+Draw: TypeAlias = Callable[[int, int], Problem]
+"""Takes a number of samples and a seed."""
+
+WEIGHTS_FILE = "model.weights.h5"
+CARD_FILE = "card.json"
+
+
+def scenario(name: str, **options: Any) -> Draw:
+    """Return the draw of a scenario with fixed options."""
+    return lambda samples, seed: generate(name, samples=samples, seed=seed, **options)
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A stretch of training on fresh draws, with a learning rate that falls to zero.
+
+    Attributes:
+        draws: Taken in turn, each with the batch size that it is cut into.
+        labels: The solver whose powers are the labels; without one, training is on the objective.
+        loss: A `rrmzoo.training.learner.BatchLoss` to use instead of the model's own.
+        batches_a_draw: How many batches each call of a draw supplies.
+    """
+
+    steps: int
+    learning_rate: float
+    draws: tuple[tuple[Draw, int], ...]
+    labels: Allocator | None = None
+    loss: Callable[..., Any] | None = None
+    batches_a_draw: int = 50
+
+    def run(self, model: Any, rng: np.random.Generator, scale: float) -> Iterator[float]:
+        """Train `model` in place for `scale` times `steps`, and yield each step's loss."""
+        from rrmzoo.training.recipes import run_phase
+
+        return run_phase(self, model, rng, scale)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A family of channels on which a card scores the model and the baselines.
+
+    Attributes:
+        yardstick: The solver to which the scores are relative.
+        left_out: Whether training never saw channels of this family.
+    """
+
+    name: str
+    draw: Draw
+    yardstick: str = "solve"
+    samples: int = 2000
+    left_out: bool = False
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A model class with its arguments, its recipe and its trials.
+
+    Attributes:
+        model: The class's name in `rrmzoo.models`.
+        config: The class's arguments.
+        sizes: One sample's gain shape, with None for each axis that may have any length.
+        training: How it is trained, in a few sentences, and where that goes beyond its source.
+        snr_range_db: The median SNRs at full budget that its training covers.
+        trials: The first one is its scenario, whose limits an export fixes by default.
+        objective: The one D2D objective that it was trained for, if it serves only one.
+    """
+
+    name: str
+    summary: str
+    source: str
+    model: str
+    problem: type[Problem]
+    sizes: tuple[int | None, ...]
+    training: str
+    snr_range_db: tuple[float, float]
+    phases: tuple[Phase, ...]
+    trials: tuple[Trial, ...]
+    config: dict[str, Any] = field(default_factory=dict)
+    objective: str | None = None
+
+    def pursues(self, problem: Problem) -> bool:
+        """Return whether it was trained for the problem's objective."""
+        return self.objective in (None, problem.keywords().get("objective"))
+
+    @property
+    def folder(self) -> Path:
+        """Where its weights and its card ship."""
+        return Path(__file__).parent / "trained" / self.name
+
+    def card(self) -> dict[str, Any]:
+        """Return the model card that came with its weights."""
+        return json.loads((self.folder / CARD_FILE).read_text(encoding="utf-8"))
+
+    def build(self) -> Any:
+        """Return its model, untrained."""
+        import rrmzoo.models
+
+        return getattr(rrmzoo.models, self.model)(name=self.name, **self.config)

@@ -1,0 +1,39 @@
+"""Every preset by name."""
+
+import difflib
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from rrmzoo.presets import interference_net
+from rrmzoo.presets.preset import Preset
+from rrmzoo.presets.suitability import fits
+from solvers.errors import InputError
+from solvers.problems import Problem
+
+_ENTRIES: tuple[Callable[..., Preset], ...] = (interference_net.preset,)
+"""Each takes sizes as keywords, so that its recipe also trains the class at another size."""
+
+_MAKERS = {make().name: make for make in _ENTRIES}
+PRESETS: dict[str, Preset] = {name: make() for name, make in _MAKERS.items()}
+
+
+def get(name: str, **sizes: Any) -> Preset:
+    """Return a preset; with `sizes`, the same recipe for a model of those sizes."""
+    if name not in PRESETS:
+        close = difflib.get_close_matches(name, PRESETS, n=1)
+        hint = f"did you mean {close[0]}?" if close else "`rrmzoo list` shows them all."
+        raise InputError(f"there is no preset named {name!r}; {hint}")
+    known = inspect.signature(_MAKERS[name]).parameters
+    if unknown := sorted(sizes.keys() - known):
+        raise InputError(f"{name} has no setting {unknown[0]}; it has: {', '.join(known)}.")
+    return _MAKERS[name](**sizes)
+
+
+def fitting(problem: Problem) -> list[Preset]:
+    """Return the presets that take a problem of this kind and size."""
+    return [
+        preset
+        for preset in PRESETS.values()
+        if isinstance(problem, preset.problem) and fits(preset.sizes, problem)
+    ]

@@ -1,0 +1,41 @@
+"""Turning problems into training batches."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rrmzoo.methods import Method, allocator
+from rrmzoo.models.allocation_model import AllocationModel, Batch
+from solvers.errors import InputError
+from solvers.problems import Problem
+
+
+def training_data(
+    model: AllocationModel,
+    problem: Problem,
+    count: int,
+    labels: ArrayLike | Method | None = None,
+    actual: Problem | None = None,
+) -> Batch:
+    """Return the first `count` samples as one large batch; arguments as in `finetune`."""
+    data = {"x": model.inputs_for(problem[:count])}
+    scored = problem if actual is None else actual
+    if labels is not None:
+        if callable(labels) or isinstance(labels, str):
+            power = allocator(labels, scored)(scored[:count])
+        else:
+            power = scored.checked_power(labels)[:count]
+        if not (np.isfinite(power).all() and power.min() >= 0):
+            raise InputError("labels hold negative, NaN or infinite powers.")
+        data["labels"] = scored[:count].to_fractions(power).astype(np.float32)
+    elif actual is not None:
+        data["actual"] = model.inputs_for(actual[:count])
+    return data
+
+
+def shuffled_batches(data: Batch, size: int, rng: np.random.Generator) -> Iterator[Batch]:
+    """Yield one pass over `data` in batches of one size, so that nothing compiles twice."""
+    order = rng.permutation(len(data["x"]))
+    for rows in order[: len(order) // size * size].reshape(-1, size):
+        yield {name: array[rows] for name, array in data.items()}

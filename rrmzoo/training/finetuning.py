@@ -1,0 +1,127 @@
+"""Adapting a trained model to a user's channels."""
+
+import itertools
+import math
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from rrmzoo.comparing import check_aligned
+from rrmzoo.methods import Method
+from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.presets.suitability import typical_snr_db
+from rrmzoo.training.batches import shuffled_batches, training_data
+from rrmzoo.training.learner import Budget, Learner
+from rrmzoo.training.validation import improves, merit, training_count
+from solvers.errors import InputError
+from solvers.problems import Problem
+
+DEFAULT_MINUTES = 2.0
+_VALIDATIONS = 20
+_STEPS_THAT_REPAY_XLA = 300
+_SNR_REACH_DB = 10.0
+
+
+def _budget(minutes: float | None, steps: int | None) -> Budget:
+    for name, limit in (("minutes", minutes), ("steps", steps)):
+        if limit is not None and not 0 < limit < math.inf:
+            raise InputError(f"{name} must be positive, not {limit}.")
+    if minutes is None and steps is None:
+        return Budget(minutes=DEFAULT_MINUTES)
+    return Budget(steps=steps or math.inf, minutes=minutes or math.inf)
+
+
+def _checkpoints(steps: Iterator[tuple[float, float]], bar: tqdm) -> Iterator[int]:
+    """Yield the steps taken so far, at even stretches of progress and at the end."""
+    passed = step = 0
+    for step, (progress, loss) in enumerate(steps, start=1):
+        if not math.isfinite(loss):
+            raise FloatingPointError(f"training diverged at step {step}; lower learning_rate.")
+        bar.update(progress - bar.n)
+        if int(progress * _VALIDATIONS) > passed:
+            passed = int(progress * _VALIDATIONS)
+            yield step
+    bar.update(1.0 - bar.n)
+    yield step
+
+
+def _record(model: AllocationModel, problem: Problem, outcome: dict[str, float]) -> None:
+    """Put the outcome on the card, in place of scores that belong to the earlier weights."""
+    card = model.card
+    model.update_card(trials=[], finetuned=[*card.get("finetuned", []), outcome])
+    snr_db = typical_snr_db(problem)
+    if "snr_range_db" in card and math.isfinite(snr_db):
+        low, high = card["snr_range_db"]
+        reach = (snr_db - _SNR_REACH_DB, snr_db + _SNR_REACH_DB)
+        model.update_card(snr_range_db=[min(low, reach[0]), max(high, reach[1])])
+
+
+def finetune(
+    model: AllocationModel,
+    problem: Problem,
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    labels: ArrayLike | Method | None = None,
+    actual: Problem | None = None,
+    learning_rate: float | None = None,
+    verbose: bool = True,
+) -> AllocationModel:
+    """Return a copy of `model` trained on `problem`, and never worse on the held-out tail.
+
+    Ctrl-C ends training and returns the best weights so far.
+
+    Args:
+        minutes: Time to train, compiling included. Without it and `steps`, two minutes.
+        steps: Gradient steps. With these alone, one seed gives one result.
+        labels: Powers to imitate, or a solver that gives them. Without them, the objective trains.
+        actual: The channels that score what the network chose on seeing `problem`.
+        learning_rate: Adam's peak rate, instead of the model's `FINETUNE_RATE`.
+        verbose: Show progress on stderr, and the validation score before and after.
+    """
+    if not isinstance(model, AllocationModel):
+        raise InputError(f"finetune takes a model, such as rrmzoo.load(name), not {model!r}.")
+    budget = _budget(minutes, steps)
+    model.check(problem)
+    if actual is not None:
+        check_aligned(problem, actual)
+    count = training_count(model, problem)
+    data = training_data(model, problem, count, labels, actual)
+    held_out = (problem if actual is None else actual)[count:]
+    tuned = model.clone()
+
+    def validate() -> float:
+        return merit(held_out, tuned.powers(problem, start=count))
+
+    before = best = validate()
+    best_weights, best_step = tuned.get_weights(), 0
+    rng = np.random.default_rng(seed)
+    size = min(count, model.batch_size(problem))
+    epochs = (shuffled_batches(data, size, rng) for _ in itertools.count())
+    batches = (model.augment(rng, batch) for batch in itertools.chain.from_iterable(epochs))
+    layout = "fine-tuning {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
+    with tqdm(total=1.0, bar_format=layout, disable=not verbose, mininterval=1.0) as bar:
+        try:
+            learner = Learner(tuned, xla=budget.steps >= _STEPS_THAT_REPAY_XLA)
+            training = learner.run(batches, budget, learning_rate or model.FINETUNE_RATE)
+            for step in _checkpoints(training, bar):
+                if improves(problem, score := validate(), best):
+                    best_weights, best, best_step = tuned.get_weights(), score, step
+                bar.set_postfix_str(f"step {step}, best {best:.5g}", refresh=False)
+        except KeyboardInterrupt:
+            bar.write("interrupted: keeping the best weights so far", file=sys.stderr)
+    tuned.set_weights(best_weights)
+    if best_step:
+        outcome = {"samples": count, "steps": best_step, "before": before, "after": best}
+        _record(tuned, problem, outcome)
+    if verbose:
+        verdict = f"{best / before - 1:+.2%}" if best_step and before else "weights kept"
+        print(
+            f"validation on the last {len(held_out)} samples: "
+            f"before {before:.6g}, after {best:.6g} ({verdict})"
+        )
+    return tuned
