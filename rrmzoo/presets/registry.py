@@ -1,20 +1,23 @@
 """Every preset by name."""
 
 import difflib
+import importlib
 import inspect
+import pkgutil
 from collections.abc import Callable
 from typing import Any
 
-from rrmzoo.presets import interference_net
+from rrmzoo.presets import families
 from rrmzoo.presets.preset import Preset
 from rrmzoo.presets.suitability import fits
 from solvers.errors import InputError
 from solvers.problems import Problem
 
-_ENTRIES: tuple[Callable[..., Preset], ...] = (interference_net.preset,)
-"""Each takes sizes as keywords, so that its recipe also trains the class at another size."""
-
-_MAKERS = {make().name: make for make in _ENTRIES}
+_MAKERS: dict[str, Callable[..., Preset]] = {
+    make().name: make
+    for module in pkgutil.iter_modules(families.__path__)
+    for make in importlib.import_module(f"{families.__name__}.{module.name}").ENTRIES
+}
 PRESETS: dict[str, Preset] = {name: make() for name, make in _MAKERS.items()}
 
 

@@ -115,3 +115,6 @@ def preset(rounds: int = 6, width: int = 32, candidates: int = 8) -> Preset:
         phases=(Phase(40_000, 3e-3, draws),),
         trials=_trials(),
     )
+
+
+ENTRIES = (preset,)
