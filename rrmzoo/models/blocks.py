@@ -13,6 +13,11 @@ from keras import ops
 from rrmzoo.models.allocation_model import FLOOR
 from solvers.arrays import Tensor, indicator, positions
 
+TURNED_DOWN = 1e-3
+"""The share of its power that a transmitter keeps in a trial of switching off.
+
+At zero, float32 would have to cancel a strong interferer exactly.
+"""
 TIE_MARGIN = 1e-4
 """By how much, relatively, a candidate must beat the one before it.
 
@@ -53,6 +58,29 @@ def best_of_loss(scores: Tensor, temperature: Tensor) -> Tensor:
     """
     weights = ops.stop_gradient(ops.softmax(scores / temperature, axis=-1))
     return -ops.sum(weights * scores, axis=-1)
+
+
+def rate_change(signal: Tensor, disturbance: Tensor, added: Tensor) -> Tensor:
+    """Return the nats that a receiver gains if `added` joins its disturbance.
+
+    `added` may have further axes than the others, given as axes of length 1 in those.
+    """
+    spared = disturbance / (disturbance + signal)
+    return ops.log(spared + signal * spared / (disturbance + added))
+
+
+def take_turns(
+    up: Tensor, down: Tensor, rivals: Callable[[Tensor], Tensor]
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return how far each node should switch on and off, from 0 to 1, and the contest it is in.
+
+    `up` and `down` are what each would gain by switching alone. Nodes in conflict must not all
+    switch at once, so the one with the most to gain goes first.
+    """
+    urge_up, urge_down = (ops.square(ops.square(ops.relu(gain))) for gain in (up, down))
+    urge = urge_up + urge_down
+    contest = rivals(urge) + urge + 1e-7
+    return urge_up / contest, urge_down / contest, contest
 
 
 class Round(keras.layers.Layer):

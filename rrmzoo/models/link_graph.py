@@ -4,17 +4,12 @@ from collections.abc import Callable
 
 from keras import ops
 
-from rrmzoo.models.blocks import log_features, top_rows
+from rrmzoo.models.blocks import TURNED_DOWN, log_features, rate_change, take_turns, top_rows
 from solvers.arrays import TINY, Tensor, first_maximum, identity
 from solvers.problems.interference import InterferenceForm
 
 _ON, _OFF = 6.0, -18.0
 """Logits of a link at full power and of a silent one."""
-_TURNED_DOWN = 1e-3
-"""The share of its power that a link keeps in a trial of switching off.
-
-At zero, float32 would have to cancel a strong interferer exactly.
-"""
 
 
 def _transpose(matrix: Tensor) -> Tensor:
@@ -68,14 +63,14 @@ class LinkGraph:
         self, power: Tensor, signal: Tensor, disturbance: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Return the exact change in sum rate if one link alone went to full power, or off."""
-        change = ops.concatenate([1.0 - power, (_TURNED_DOWN - 1.0) * power], axis=-1)
-        spared = disturbance / (disturbance + signal)
-        after = ops.expand_dims(disturbance, -1) + self.both_trials * ops.expand_dims(change, 2)
-        ratio = ops.expand_dims(spared, -1) + ops.expand_dims(signal * spared, -1) / after
-        others = ops.matmul(ops.expand_dims(self.weights, 2), ops.log(ratio))[:, :, 0]
+        change = ops.concatenate([1.0 - power, (TURNED_DOWN - 1.0) * power], axis=-1)
+        added = self.both_trials * ops.expand_dims(change, 2)
+        gained = rate_change(ops.expand_dims(signal, -1), ops.expand_dims(disturbance, -1), added)
+        others = ops.matmul(ops.expand_dims(self.weights, 2), gained)[:, :, 0]
         up, down = ops.split(others, 2, axis=-1)
-        own_up = ops.log((disturbance + self.direct) / (disturbance + signal))
-        return up + self.weights * own_up, down + self.weights * ops.log(spared)
+        total = disturbance + signal
+        own_up, own_down = ops.log((disturbance + self.direct) / total), ops.log(disturbance / total)
+        return up + self.weights * own_up, down + self.weights * own_down
 
     def read(self, logit: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:
         """Return the features, message function and moves of a `Round` at these logits."""
@@ -88,10 +83,7 @@ class LinkGraph:
         benefit = marginal * self.direct + 1e-9
 
         up, down = self._switch_gains(power, signal, disturbance)
-        urge_up, urge_down = (ops.square(ops.square(ops.relu(gain))) for gain in (up, down))
-        urge = urge_up + urge_down
-        contest = ops.matmul(urge, self.conflict) + urge + 1e-7
-        turn_up, turn_down = urge_up / contest, urge_down / contest
+        turn_up, turn_down, contest = take_turns(up, down, lambda u: ops.matmul(u, self.conflict))
         balance = ops.clip(ops.log(benefit / price), -4.0, 4.0)
 
         per_link = 4.0 / (ops.expand_dims(self.alone, 1) + 1e-3)

@@ -76,10 +76,13 @@ class MultiCellForm(Form):
         """Return each station's time-averaged power Σ α·p on each subcarrier, shape (S, B, N)."""
         return self.xp.matmul(self.xp.transpose(self.airtime, (0, 2, 1)), fraction)
 
-    def disturbance(self, fraction: Tensor) -> Tensor:
+    def disturbance_from(self, station_power: Tensor) -> Tensor:
         """Return noise plus interference, over noise, shape (S, U, N)."""
-        sent = self.xp.expand_dims(self.station_power(fraction), 1)
-        return 1.0 + self.xp.sum(self.cross * sent, axis=2)
+        return 1.0 + self.xp.sum(self.cross * self.xp.expand_dims(station_power, 1), axis=2)
+
+    def disturbance(self, fraction: Tensor) -> Tensor:
+        """Return `disturbance_from` the stations' powers under an allocation."""
+        return self.disturbance_from(self.station_power(fraction))
 
     def rates(self, fraction: Tensor) -> Tensor:
         sinr = self.direct * fraction / self.disturbance(fraction)
