@@ -1,0 +1,163 @@
+"""The papers' penalty losses, for `compile` and `fit` on these models or on any Keras network.
+
+`y_pred` is always unprojected fractions of the budget, so no loss depends on a unit of power.
+A loss that needs no labels takes the packed form, `problem.form().pack()`, as `y_true`.
+"""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from solvers.arrays import Tensor
+from solvers.errors import InputError
+from solvers.problems import PROBLEMS, MultiCell, SingleLink
+from solvers.problems.d2d import D2DForm
+from solvers.problems.multi_cell import MultiCellForm
+
+
+def _checked_weight(name: str, weight: float) -> float:
+    if not 0 <= weight < float("inf"):
+        raise InputError(f"{name} must be zero or positive, not {weight}.")
+    return float(weight)
+
+
+def _sum_by_sample(values: Tensor) -> Tensor:
+    return ops.sum(values, axis=tuple(range(1, len(values.shape))))
+
+
+def _station_miss(form: MultiCellForm, fraction: Tensor) -> Tensor:
+    """Return Σ (spent − 1)² over the stations that have a user."""
+    return _sum_by_sample(ops.max(form.member, axis=1) * ops.square(form.spent(fraction) - 1.0))
+
+
+class _BudgetedLoss(keras.losses.Loss):
+    def __init__(self, budget_weight: float, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.budget_weight = _checked_weight("budget_weight", budget_weight)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"budget_weight": self.budget_weight}
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class BudgetedSquaredError(_BudgetedLoss):
+    """Paper 1's equation 12: Σ (p̂ − p)² + β·(Σ p̂ − 1)², in fractions of the budget.
+
+    `y_true` is the labels. With several stations it is the labels (S, U, N) followed along the
+    last axis by `problem.form().airtime` (S, U, B), which gives each station its own budget term.
+
+    Args:
+        budget_weight: β, a pure number. At 0 the loss is the plain squared error.
+    """
+
+    def __init__(self, budget_weight: float = 0.1, **kwargs: Any) -> None:
+        super().__init__(budget_weight, **kwargs)
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        length = y_pred.shape[-1]
+        if length is None or y_true.shape[-1] in (None, length):
+            miss = ops.square(_sum_by_sample(y_pred) - 1.0)
+        else:
+            y_true, airtime = y_true[..., :length], y_true[..., length:]
+            miss = _station_miss(MultiCellForm(ops, None, airtime), y_pred)
+        return _sum_by_sample(ops.square(y_pred - y_true)) + self.budget_weight * miss
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class BudgetedRateLoss(_BudgetedLoss):
+    """Paper 1's equation 17: −(sum rate) + β·Σ (spent − 1)² over stations. It needs no labels.
+
+    Rates and budgets count each user's time share α. A negative output earns and spends nothing.
+
+    Args:
+        budget_weight: β, in bit/s/Hz: the cost of missing a budget by the whole of it.
+        problem: "multicell", or "single-link" for one station with one user.
+    """
+
+    def __init__(
+        self, budget_weight: float = 300.0, problem: str = MultiCell.NAME, **kwargs: Any
+    ) -> None:
+        super().__init__(budget_weight, **kwargs)
+        if problem not in (MultiCell.NAME, SingleLink.NAME):
+            raise InputError(f"problem is {problem!r}; choose multicell or single-link.")
+        self.problem = problem
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        form, fraction = PROBLEMS[self.problem].FORM.unpack(ops, y_true), ops.relu(y_pred)
+        if isinstance(form, MultiCellForm):
+            miss = _station_miss(form, fraction)
+        else:
+            miss = _sum_by_sample(ops.square(form.spent(fraction) - 1.0))
+        return self.budget_weight * miss - form.sum_rate(fraction)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"problem": self.problem}
+
+
+class _D2DLoss(keras.losses.Loss):
+    """An objective + λ1·Σ tanh([ln(I/I_T)]⁺) over channels + λ2·Σ tanh([R_T − rate]⁺) over pairs.
+
+    There is no budget term: the network must keep each pair's fractions to a sum of at most 1.
+    """
+
+    def __init__(
+        self, interference_weight: float = 10.0, rate_weight: float = 10.0, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.interference_weight = _checked_weight("interference_weight", interference_weight)
+        self.rate_weight = _checked_weight("rate_weight", rate_weight)
+
+    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
+        """Return each sample's objective, signed so that lower is better."""
+        raise NotImplementedError
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        form, fraction = D2DForm.unpack(ops, y_true), ops.relu(y_pred)
+        excess = ops.log(ops.maximum(form.leaked(fraction), 1.0))
+        shortfall = ops.relu(form.min_rate - form.rates(fraction))
+        return (
+            self.cost(form, fraction)
+            + self.interference_weight * _sum_by_sample(ops.tanh(excess))
+            + self.rate_weight * _sum_by_sample(ops.tanh(shortfall))
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        weights = {"interference_weight": self.interference_weight, "rate_weight": self.rate_weight}
+        return super().get_config() | weights
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class D2DRateLoss(_D2DLoss):
+    """Paper 2's loss for spectral efficiency: minus the sum rate, plus two penalties.
+
+    Args:
+        interference_weight: In bit/s/Hz, the most that one channel over its limit costs.
+        rate_weight: In bit/s/Hz, the most that one pair under its minimum rate costs.
+    """
+
+    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
+        return -form.sum_rate(fraction)
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class D2DEfficiencyLoss(_D2DLoss):
+    """Paper 2's loss for energy efficiency: −Σ rate/(power + circuit power), plus two penalties.
+
+    Power counts in units of the largest budget, so the weights of `D2DRateLoss` are here in
+    bit/s/Hz per budget.
+    """
+
+    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
+        return -form.efficiency(fraction)
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class D2DPowerLoss(_D2DLoss):
+    """Paper 2's loss for transmit power: the total power, plus two penalties.
+
+    Power counts in units of the largest budget, and so do the weights of `D2DRateLoss`.
+    """
+
+    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
+        return form.total_power(fraction)
