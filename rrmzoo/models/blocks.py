@@ -51,12 +51,14 @@ def log_score(value: Tensor) -> Tensor:
     return ops.log(value + FLOOR)
 
 
-def best_of_loss(scores: Tensor, temperature: Tensor) -> Tensor:
+def best_of_loss(scores: Tensor, temperature: Tensor, ranking: Tensor = None) -> Tensor:
     """Return minus a soft maximum of the candidates' scores (S, C).
 
-    A high temperature trains every candidate; a low one lets each specialise.
+    A high temperature trains every candidate; a low one lets each specialise. `ranking` is what
+    the network chooses by, where that is not `scores`.
     """
-    weights = ops.stop_gradient(ops.softmax(scores / temperature, axis=-1))
+    ranking = scores if ranking is None else ranking
+    weights = ops.stop_gradient(ops.softmax(ranking / temperature, axis=-1))
     return -ops.sum(weights * scores, axis=-1)
 
 

@@ -6,7 +6,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.allocation_model import FLOOR, AllocationModel
+from rrmzoo.models.belief import Belief
 from rrmzoo.models.blocks import Round, best_of_loss, keep_best, log_score
 from rrmzoo.models.link_graph import LinkGraph
 from solvers.arrays import Tensor
@@ -34,6 +35,7 @@ class InterferenceNet(AllocationModel):
     ) -> None:
         super().__init__(sizes=(None, None), **kwargs)
         self.copies = candidates
+        self.belief = Belief()
         self.rounds = [Round(width, LinkGraph.PRIOR) for _ in range(rounds)]
         self.temperaments = self.add_weight(
             name="temperaments",
@@ -44,24 +46,35 @@ class InterferenceNet(AllocationModel):
 
     def _refine(self, form: InterferenceForm, training: bool) -> Iterator[Tensor]:
         """Yield the candidates (S, C, K) after each round."""
-        graph = LinkGraph(form)
+        # In training the physics is an input, not a path for gradients: that is far cheaper.
+        hold = ops.stop_gradient if training else ops.convert_to_tensor
+        graph = LinkGraph(InterferenceForm(ops, hold(form.snr), form.weights))
         logit = graph.starts(self.copies)
-        state = self.temperaments + ops.zeros_like(ops.expand_dims(logit, -1))
+        state = self.temperaments * ops.ones_like(ops.expand_dims(logit, -1))
         for layer in self.rounds:
-            reading = graph.read(ops.stop_gradient(logit) if training else logit)
-            state, step = layer.advance(state, *reading)
+            state, step = layer.advance(state, *graph.read(hold(logit)))
             logit = ops.clip(logit + step, -30.0, 16.0)
             yield ops.sigmoid(logit)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        form = self.form(x)
+        form = self.belief.believed(self.form(x))
         *_, candidates = self._refine(form, training)
         return keep_best(candidates, log_score(form.candidate_sum_rates(candidates)))
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Train the last round's best candidates most, and the earlier rounds a little."""
-        *earlier, last = self._refine(self.form(x), training=True)
-        temperature = 0.05 * 0.1**progress
-        loss = best_of_loss(log_score(actual.candidate_sum_rates(last)), temperature)
-        scores = log_score(actual.candidate_sum_rates(ops.concatenate(earlier, axis=1)))
-        return loss - 0.3 * (1.0 - progress) * ops.mean(scores, axis=-1)
+        believed = self.belief.believed(self.form(x))
+        *earlier, last = self._refine(believed, training=True)
+        expected = ops.stop_gradient(believed.candidate_sum_rates(last)) + FLOOR
+        best = ops.max(expected, axis=-1, keepdims=True)
+
+        def scores(candidates: Tensor) -> Tensor:
+            # Linear in the actual rate: under uncertainty, its logarithm would play too safe.
+            return ops.log(best) + actual.candidate_sum_rates(candidates) / best - 1.0
+
+        loss = best_of_loss(scores(last), 0.05 * 0.1**progress, ranking=ops.log(expected))
+        for candidates in earlier:
+            loss -= 0.05 * (1.0 - progress) * ops.mean(scores(candidates), axis=-1)
+        chosen = ops.stop_gradient(last)
+        misfit = Belief.misfit(believed.candidate_rates(chosen), actual.candidate_rates(chosen))
+        return loss + misfit

@@ -86,12 +86,13 @@ class LinkGraph:
         turn_up, turn_down, contest = take_turns(up, down, lambda u: ops.matmul(u, self.conflict))
         balance = ops.clip(ops.log(benefit / price), -4.0, 4.0)
 
+        ones = ops.ones_like(logit)
         per_link = 4.0 / (ops.expand_dims(self.alone, 1) + 1e-3)
         lead = up - ops.max(up, axis=-1, keepdims=True)
         bounded = [up, down, up * per_link, down * per_link, 8.0 * up, 8.0 * down, 4.0 * lead]
         bounded += [balance, turn_up, turn_down, power, 0.1 * logit]
         logged = [self.direct / disturbance, 1.0 + sinr, disturbance, benefit, price, contest]
-        logged += [price * power + 1e-4, per_link + ops.zeros_like(power)]
+        logged += [price * power + 1e-4, per_link * ones]
         features = [log_features(logged), ops.tanh(ops.stack(bounded, axis=-1))]
 
         def messages(sent: Tensor) -> list[Tensor]:
@@ -105,7 +106,7 @@ class LinkGraph:
             ]
 
         moves = [
-            4.0 * ops.ones_like(logit),
+            4.0 * ones,
             -0.3 * logit,
             balance,
             turn_up * (_ON - logit),

@@ -1,0 +1,48 @@
+"""What `InterferenceNet` takes the channel to be, given what was measured."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from solvers.arrays import Tensor, identity
+from solvers.problems.interference import InterferenceForm
+
+_MISFIT_IGNORED = 1e-3
+
+
+class Belief(keras.layers.Layer):
+    """Corrects each SNR from its own level and from those of its receiver and transmitter.
+
+    It is the identity until training shows that other channels than the measured ones score the
+    allocations. It then learns to predict those rates, so that both the refinement and the choice
+    among candidates stop trusting stale or noisy gains.
+    """
+
+    def __init__(self, width: int = 8, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.of_link = keras.layers.Dense(2 * width)
+        self.of_gain = keras.layers.Dense(width, use_bias=False)
+        self.correction = keras.layers.Dense(1, kernel_initializer="zeros")
+        self.built = True
+
+    def believed(self, form: InterferenceForm) -> InterferenceForm:
+        """Return the form with corrected SNRs."""
+        level = 0.2 * ops.log(form.snr + 1e-2)
+        own = level * identity(ops, form.weights)
+        summaries = [ops.sum(own, axis=2), ops.mean(level, axis=2), ops.mean(level, axis=1)]
+        receiver, transmitter = ops.split(self.of_link(ops.stack(summaries, axis=-1)), 2, axis=-1)
+        hidden = self.of_gain(ops.stack([level, own], axis=-1))
+        hidden = ops.relu(hidden + ops.expand_dims(receiver, 2) + ops.expand_dims(transmitter, 1))
+        factor = ops.exp(ops.clip(8.0 * self.correction(hidden)[..., 0], -10.0, 10.0))
+        return InterferenceForm(ops, form.snr * factor, form.weights)
+
+    @staticmethod
+    def misfit(believed_rates: Tensor, actual_rates: Tensor) -> Tensor:
+        """Return each sample's squared error in the rates (S, C, K), relative to their size.
+
+        Errors as small as rounding count as none, so exact channels leave the identity alone.
+        """
+        error = ops.relu(ops.abs(believed_rates - actual_rates) - _MISFIT_IGNORED)
+        size = ops.mean(ops.sum(ops.square(actual_rates), axis=-1)) + 1e-6
+        return ops.mean(ops.sum(ops.square(error), axis=-1), axis=-1) / size
