@@ -35,6 +35,19 @@ def check_sizes(name: str, sizes: tuple[int | None, ...], problem: Problem) -> N
     raise InputError(f"{name} takes {wanted}, not {problem!r}; {advice}.")
 
 
+def check_objective(name: str, objective: str | None, problem: Problem) -> None:
+    """Raise if a model that serves one objective is given another, naming the presets that fit."""
+    if objective is None or objective == problem.objective:
+        return
+    from rrmzoo.presets.registry import fitting
+
+    others = ", ".join(preset.name for preset in fitting(problem) if preset.pursues(problem))
+    raise InputError(
+        f"{name} serves the objective {objective!r}, not {problem.objective!r}; "
+        f"presets that fit: {others}."
+    )
+
+
 def typical_snr_db(problem: Problem) -> float:
     """Return the median, over the wanted links that are not dead, of the SNR at full budget."""
     stride = max(1, len(problem) * problem[:1].gain.size // _SAMPLED_GAINS)
