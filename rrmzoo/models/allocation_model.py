@@ -1,5 +1,6 @@
 """What every model shares: inputs, projection, `allocate`, and losses for plain `fit`."""
 
+import inspect
 import json
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeAlias
@@ -32,7 +33,7 @@ class AllocationModel(keras.Model):
     """A network that maps a problem's dimensionless form to fractions of the budget.
 
     A subclass names its `PROBLEM`, writes `propose`, and ends `__init__` with `self.build()`.
-    Its arguments are plain JSON values, which Keras records as the config.
+    Its arguments are plain JSON values, which become the config.
 
     Args:
         sizes: One sample's gain shape, with None for each axis that may have any length.
@@ -46,6 +47,17 @@ class AllocationModel(keras.Model):
     """How many earlier samples the network sees with each one."""
     copies = 1
     """How many arrays the size of the gains the network works on at once."""
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        # Keras records no arguments for a Model. Defaults count too, as a release may change them.
+        model = super().__new__(cls)
+        bound = inspect.signature(cls.__init__).bind_partial(model, *args, **kwargs)
+        bound.apply_defaults()
+        named = dict(list(bound.arguments.items())[1:])
+        inherited = named.pop("kwargs", {})
+        own = {key: value for key, value in (inherited | named).items() if key != "dtype"}
+        object.__setattr__(model, "_arguments", json.dumps(own, default=lambda v: v.tolist()))
+        return model
 
     def __init__(
         self, *, sizes: tuple[int | None, ...], card: dict[str, Any] | None = None, **kwargs: Any
@@ -71,7 +83,7 @@ class AllocationModel(keras.Model):
         self._card = json.dumps(self.card | entries)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"card": self.card}
+        return json.loads(self._arguments) | {"name": self.name, "card": self.card}
 
     def save(self, filepath: PathLike, overwrite: bool = True, **kwargs: Any) -> None:
         """Write a `.keras` file for `rrmzoo.load`, whole or not at all."""
