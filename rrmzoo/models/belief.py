@@ -5,6 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
+from rrmzoo.models.blocks import at_each_node
 from solvers.arrays import Tensor, identity
 from solvers.problems.interference import InterferenceForm
 
@@ -12,7 +13,7 @@ _MISFIT_IGNORED = 1e-3
 
 
 class Belief(keras.layers.Layer):
-    """Corrects each SNR from its own level and from those of its receiver and transmitter.
+    """Corrects each SNR from its level, the reverse link's, and those around its two ends.
 
     It is the identity until training shows that other channels than the measured ones score the
     allocations. It then learns to predict those rates, so that both the refinement and the choice
@@ -31,10 +32,13 @@ class Belief(keras.layers.Layer):
         level = 0.2 * ops.log(form.snr + 1e-2)
         own = level * identity(ops, form.weights)
         summaries = [ops.sum(own, axis=2), ops.mean(level, axis=2), ops.mean(level, axis=1)]
-        receiver, transmitter = ops.split(self.of_link(ops.stack(summaries, axis=-1)), 2, axis=-1)
-        hidden = self.of_gain(ops.stack([level, own], axis=-1))
+        per_link = at_each_node(self.of_link, ops.stack(summaries, axis=-1))
+        receiver, transmitter = ops.split(per_link, 2, axis=-1)
+        per_gain = ops.stack([level, ops.transpose(level, (0, 2, 1)), own], axis=-1)
+        hidden = at_each_node(self.of_gain, per_gain)
         hidden = ops.relu(hidden + ops.expand_dims(receiver, 2) + ops.expand_dims(transmitter, 1))
-        factor = ops.exp(ops.clip(8.0 * self.correction(hidden)[..., 0], -10.0, 10.0))
+        correction = ops.squeeze(at_each_node(self.correction, hidden), -1)
+        factor = ops.exp(ops.clip(8.0 * correction, -10.0, 10.0))
         return InterferenceForm(ops, form.snr * factor, form.weights)
 
     @staticmethod

@@ -29,9 +29,10 @@ class InterferenceNet(AllocationModel):
     """
 
     PROBLEM = Interference
+    FINETUNE_RATE = 1e-3
 
     def __init__(
-        self, rounds: int = 6, width: int = 32, candidates: int = 8, **kwargs: Any
+        self, rounds: int = 4, width: int = 24, candidates: int = 6, **kwargs: Any
     ) -> None:
         super().__init__(sizes=(None, None), **kwargs)
         self.copies = candidates

@@ -94,7 +94,7 @@ def _trials() -> tuple[Trial, ...]:
     )
 
 
-def preset(rounds: int = 6, width: int = 32, candidates: int = 8) -> Preset:
+def preset(rounds: int = 4, width: int = 24, candidates: int = 6) -> Preset:
     """Return the flagship for interfering links."""
     draws = ((_mixture(10), 24), (_mixture(30), 8), (_mixture(5), 24), (_mixture(30), 8))
     return Preset(
@@ -112,7 +112,7 @@ def preset(rounds: int = 6, width: int = 32, candidates: int = 8) -> Preset:
             "uneven budgets."
         ),
         snr_range_db=(-12, 72),
-        phases=(Phase(40_000, 3e-3, draws),),
+        phases=(Phase(30_000, 4e-3, draws),),
         trials=_trials(),
     )
 
