@@ -1,0 +1,295 @@
+"""Iterated local search for one Interference sample at a time, in float32 and in nats.
+
+A descent alternates two kinds of move. A switch turns one link on or off and is scored exactly.
+A polish moves every power at once, by the ratio of what it earns to what it costs the others.
+
+Throughout, `cross[HEARD, i]` holds the SNRs of the other transmitters at receiver i and
+`cross[CAUSED]` is its transpose; `state` has the rows named below; `on` lists the links that
+transmit and ends with their number; `work` counts vector operations, which stand in for time.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solvers.kernels.lanes import (
+    WIDTH,
+    bits,
+    kernel,
+    largest,
+    load,
+    log1p,
+    lowest_bit,
+    maximum,
+    minimum,
+    spread,
+    store,
+    total,
+    where,
+)
+
+HEARD, CAUSED = range(2)
+ROWS = 13
+(
+    DIRECT,
+    WEIGHT,
+    POWER,
+    DISTURBANCE,
+    RATE,
+    HARM,
+    TARGET,
+    GAIN,
+    STRIDE,
+    PREVIOUS,
+    BEST,
+    CEILING,
+    QUEUE,
+) = range(ROWS)
+
+NEGLIGIBLE = 1e-30
+ROUNDING = 1 + 2.5e-7
+"""Inflates a disturbance before a term is taken out, so that rounding never looks like a gain."""
+PROGRESS = 1 + 2e-6
+"""The factor by which a sum rate must grow to count as better."""
+SWITCH_ROUNDS = 30
+NO_LINK = -1
+
+
+@kernel
+def _copy(state: NDArray, source: int, destination: int) -> None:
+    for at in range(0, state.shape[1], WIDTH):
+        store(state, (destination, at), load(state, (source, at)))
+
+
+@kernel
+def _pop_largest(state: NDArray, row: int, floor: float) -> int:
+    """Return the link with the largest entry above `floor` in `row`, and strike the entry out."""
+    top = spread(floor)
+    for at in range(0, state.shape[1], WIDTH):
+        top = maximum(load(state, (row, at)), top)
+    peak = largest(top)
+    if peak > np.float32(floor):
+        for at in range(0, state.shape[1], WIDTH):
+            found = bits(peak > load(state, (row, at))) ^ (2**WIDTH - 1)
+            if found:
+                link = at + lowest_bit(found)
+                state[row, link] = -np.inf
+                return link
+    return NO_LINK
+
+
+@kernel
+def _score(cross: NDArray, state: NDArray, on: NDArray, work: NDArray) -> float:
+    """Bring all that depends on the powers up to date, and return the sum rate."""
+    count = 0
+    for at in range(0, state.shape[1], WIDTH):
+        found = bits(load(state, (POWER, at)) > 0)
+        while found:
+            on[count] = at + lowest_bit(found)
+            count += 1
+            found &= found - 1
+    on[-1] = count
+    value = spread(0)
+    for at in range(0, state.shape[1], WIDTH):
+        disturbance = spread(1)
+        for n in range(count):
+            disturbance += load(cross, (CAUSED, on[n], at)) * state[POWER, on[n]]
+        signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
+        weight = load(state, (WEIGHT, at))
+        rate = weight * log1p(signal / disturbance)
+        store(state, (DISTURBANCE, at), disturbance)
+        store(state, (RATE, at), rate)
+        store(state, (HARM, at), weight * signal / (disturbance + signal) / disturbance)
+        value += rate
+    work[0] += (count + 10) * (state.shape[1] // WIDTH) + 40
+    return total(value)
+
+
+@kernel
+def _polish(
+    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, value: float, steps: int, tol: float
+) -> float:
+    """Climb from a scored state until a step gains less than `tol`.
+
+    The plain step maximises a separable lower bound of the sum rate. A link that keeps its
+    direction also repeats its last stride, which crosses tens of dB in a few steps.
+    """
+    plain = True
+    for _ in range(steps):
+        moved = 0
+        for at in range(0, state.shape[1], WIDTH):
+            price = spread(NEGLIGIBLE)
+            for n in range(on[-1]):
+                price += load(cross, (HEARD, on[n], at)) * state[HARM, on[n]]
+            power, direct = load(state, (POWER, at)), load(state, (DIRECT, at))
+            received = load(state, (DISTURBANCE, at)) + direct * power
+            ratio = load(state, (WEIGHT, at)) * direct / received / price
+            stride = spread(1) if plain else load(state, (STRIDE, at))
+            stride = ratio * where((ratio - 1) * (stride - 1) > 0, stride, 1)
+            stride = minimum(maximum(stride, 0.03), 30)
+            entry = (ratio - 1) * received / maximum(direct, NEGLIGIBLE)
+            stepped = minimum(where(power > 0, power * stride, entry), load(state, (CEILING, at)))
+            stepped = where(
+                stepped * direct > minimum(direct, received) * 1e-5 * (1 - ratio), stepped, 0
+            )
+            stepped = maximum(stepped, 0)
+            moved |= bits(stepped > power) | bits(power > stepped)
+            store(state, (STRIDE, at), where(power > 0, stride, 1))
+            store(state, (PREVIOUS, at), power)
+            store(state, (POWER, at), stepped)
+        work[0] += (on[-1] + 10) * (state.shape[1] // WIDTH) + 40
+        if not moved:
+            break
+        reached = _score(cross, state, on, work)
+        if reached < value:
+            _copy(state, PREVIOUS, POWER)
+            _score(cross, state, on, work)
+            if plain:
+                break
+            plain = True
+            continue
+        gained, value, plain = reached - value, reached, False
+        if gained <= tol:
+            break
+    return value
+
+
+@kernel
+def _scan(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, level: float) -> None:
+    """Fill GAIN with what switching each link alone would add; one that is off goes to `level`."""
+    for at in range(0, state.shape[1], WIDTH):
+        power = load(state, (POWER, at))
+        target = where(power > 0, 0, level * load(state, (CEILING, at)))
+        change = target - power
+        sinr = load(state, (DIRECT, at)) * target / load(state, (DISTURBANCE, at))
+        gain = load(state, (WEIGHT, at)) * log1p(sinr) - load(state, (RATE, at))
+        for n in range(on[-1]):
+            victim = on[n]
+            before = state[DISTURBANCE, victim] * np.float32(ROUNDING)
+            after = maximum(load(cross, (HEARD, victim, at)) * change + before, 1)
+            signal = state[DIRECT, victim] * state[POWER, victim]
+            gain += log1p(signal / after) * state[WEIGHT, victim] - state[RATE, victim]
+        store(state, (TARGET, at), target)
+        store(state, (GAIN, at), gain)
+    work[0] += 5 * (on[-1] + 1) * (state.shape[1] // WIDTH) + 40
+
+
+@kernel
+def _try_switch(cross: NDArray, state: NDArray, work: NDArray, link: int, value: float) -> float:
+    """Move `link` to its TARGET if that beats `value`, and return the sum rate either way."""
+    before = state[POWER, link]
+    change = state[TARGET, link] - before
+    state[POWER, link] = state[TARGET, link]
+    rates = spread(0)
+    for at in range(0, state.shape[1], WIDTH):
+        disturbance = load(state, (DISTURBANCE, at)) * ROUNDING
+        disturbance = maximum(load(cross, (CAUSED, link, at)) * change + disturbance, 1)
+        signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
+        rates += load(state, (WEIGHT, at)) * log1p(signal / disturbance)
+        store(state, (PREVIOUS, at), disturbance)
+    work[0] += 8 * (state.shape[1] // WIDTH) + 60
+    if total(rates) > value * PROGRESS:
+        _copy(state, PREVIOUS, DISTURBANCE)
+        return total(rates)
+    state[POWER, link] = before
+    return value
+
+
+@kernel
+def _descend(
+    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, held: int, tune: NDArray
+) -> float:
+    """Switch and polish until no switch pays. The link `held` is never switched."""
+    value = _score(cross, state, on, work)
+    for _ in range(SWITCH_ROUNDS):
+        value = _polish(cross, state, on, work, value, int(tune[0]), tune[1] * value / (on[-1] + 1))
+        _scan(cross, state, on, work, 1.0)
+        if held != NO_LINK:
+            state[GAIN, held] = 0
+        reached, misses = value, 0
+        while misses <= on[-1] // 8:
+            link = _pop_largest(state, GAIN, (PROGRESS - 1) * value)
+            if link == NO_LINK:
+                break
+            before, reached = reached, _try_switch(cross, state, work, link, reached)
+            misses += reached == before
+        if reached == value:
+            break
+        value = _score(cross, state, on, work)
+    return value
+
+
+@kernel
+def _search(
+    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int, tune: NDArray
+) -> None:
+    """Leave the best powers found in POWER."""
+    links = cross.shape[1]
+    work[0] = 0
+    for link in range(links):
+        useful = state[DIRECT, link] * state[WEIGHT, link] > 0
+        state[CEILING, link] = state[POWER, link] = useful
+        state[QUEUE, link] = state[WEIGHT, link] * np.log1p(state[DIRECT, link])
+    best = _descend(cross, state, on, work, np.int64(NO_LINK), tune)
+    _copy(state, POWER, BEST)
+
+    while work[0] < tune[2] * budget:
+        link = _pop_largest(state, QUEUE, 0.0)
+        if link == NO_LINK:
+            break
+        for at in range(0, state.shape[1], WIDTH):
+            store(state, (POWER, at), spread(0))
+        state[POWER, link] = 1
+        value = _descend(cross, state, on, work, link, tune)
+        if value > best * PROGRESS:
+            best = value
+            _copy(state, POWER, BEST)
+
+    turn = 0
+    while work[0] < budget:
+        _copy(state, BEST, POWER)
+        link = turn % links
+        turn += 1
+        ceiling = state[CEILING, link]
+        if state[POWER, link] > 0:
+            state[POWER, link] = state[CEILING, link] = 0
+        else:
+            state[POWER, link] = ceiling
+        if turn > links:
+            other = (turn * 2654435761 >> 12) % links
+            state[POWER, other] = 0 if state[POWER, other] > 0 else state[CEILING, other]
+        value = _descend(cross, state, on, work, link, tune)
+        state[CEILING, link] = ceiling
+        if value > best * PROGRESS:
+            best = value
+            _copy(state, POWER, BEST)
+
+    _copy(state, BEST, POWER)
+    value = _descend(cross, state, on, work, np.int64(NO_LINK), tune)
+    _polish(cross, state, on, work, value, np.int64(50), 0.0)
+
+
+@kernel
+def search_batch(
+    snr: NDArray,
+    weights: NDArray,
+    budget: int,
+    cross: NDArray,
+    state: NDArray,
+    on: NDArray,
+    work: NDArray,
+    fractions: NDArray,
+    tune: NDArray,
+) -> None:
+    """Fill `fractions` for each sample; `weights` are at most 1, and the scratch starts zeroed."""
+    samples, links = fractions.shape
+    for sample in range(samples):
+        for rx in range(links):
+            for tx in range(links):
+                gain = snr[sample, rx, tx] if snr[sample, rx, tx] > NEGLIGIBLE else 0.0
+                cross[HEARD, rx, tx] = cross[CAUSED, tx, rx] = gain
+            state[DIRECT, rx] = cross[HEARD, rx, rx]
+            state[WEIGHT, rx] = weights[sample, rx]
+            cross[HEARD, rx, rx] = cross[CAUSED, rx, rx] = 0
+        _search(cross, state, on, work, budget, tune)
+        for link in range(links):
+            fractions[sample, link] = state[POWER, link]
