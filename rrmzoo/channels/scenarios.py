@@ -23,6 +23,7 @@ from solvers.problems.checks import check_size
 TRAJECTORY = 32
 """Samples in a trajectory of `single-link` and `ofdma`, unless set."""
 DOPPLER_HZ = 40.0
+_STILL_PAIR = np.array([[6, 20]])
 _SINGLE_CELL = {"noise": 1e-9, "max_power": 1e-5}
 _CELLULAR = {"noise": from_dbm(-112), "max_power": 50.0}
 _SPARSE_DIRECT_DB = (50.0, 65.0)
@@ -37,17 +38,13 @@ def _single_cell_gain(
     doppler_hz: float,
     pairs: NDArray,
     still: int,
-    environment: int,
 ) -> NDArray:
     """Return `still` samples on one (L, M) pair, and the rest on all of `pairs`."""
     check_size(shape)
     if still > shape[0]:
         raise InputError(f"still is {still}, which is more than the {shape[0]} samples.")
     stretches = []
-    for samples, in_use in (
-        (still, tap_wave_pairs(1, environment=environment) if still else pairs),
-        (shape[0] - still, pairs),
-    ):
+    for samples, in_use in ((still, _STILL_PAIR), (shape[0] - still, pairs)):
         if samples:
             timeline = Timeline.of(samples, trajectory, doppler_hz)
             stretches.append(timeline.flatten(multipath_gains(rng, timeline, shape[1:], in_use)))
@@ -74,11 +71,11 @@ def single_link(
         k: The non-stationarity factor: how many (L, M) pairs are in use. Without it, all 4,096.
         unseen: Draw from the pairs that `k` leaves out.
         environment: Picks the k pairs, whatever the seed.
-        still: Samples at the start in which the user stays in one place, with the pair of k = 1.
+        still: Samples at the start in which the user stays in one place, with L = 6 and M = 20.
     """
     pairs = tap_wave_pairs(k, unseen, environment)
     shape = (samples, subcarriers)
-    gain = _single_cell_gain(rng, shape, trajectory, doppler_hz, pairs, still, environment)
+    gain = _single_cell_gain(rng, shape, trajectory, doppler_hz, pairs, still)
     return SingleLink(gain, ber=ber, **_SINGLE_CELL)
 
 
@@ -101,7 +98,7 @@ def ofdma(
     """
     pairs = tap_wave_pairs(k, unseen, environment)
     shape = (samples, users, subcarriers)
-    gain = _single_cell_gain(rng, shape, trajectory, doppler_hz, pairs, still, environment)
+    gain = _single_cell_gain(rng, shape, trajectory, doppler_hz, pairs, still)
     return OFDMA(gain, **_SINGLE_CELL)
 
 
