@@ -33,6 +33,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def spread(work: Callable[[slice], None], pieces: list[slice]) -> None:
+    """Call `work` on each piece, on the pool if there are several. It must not use the pool."""
+    for _ in (_pool().map if len(pieces) > 1 and THREADS > 1 else map)(work, pieces):
+        pass
+
+
 def for_each_piece(problem: Problem, work: Callable[[slice], None], grain: int = 1) -> None:
     """Call `work` on slices that cover the samples. `work` must not use the pool itself.
 
@@ -41,9 +47,7 @@ def for_each_piece(problem: Problem, work: Callable[[slice], None], grain: int =
     """
     share = max(grain, math.ceil(len(problem) / (THREADS * PIECES_A_THREAD)))
     pieces = list(problem.pieces(min(share, max(1, PIECE_VALUES // math.prod(problem.shape[1:])))))
-    spread = _pool().map if len(pieces) > 1 and THREADS > 1 else map
-    for _ in spread(work, pieces):
-        pass
+    spread(work, pieces)
 
 
 def allocate_in_pieces(

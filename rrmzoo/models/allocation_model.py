@@ -150,9 +150,7 @@ class AllocationModel(keras.Model):
 
     def powers(self, problem: Problem, start: int = 0) -> FloatArray:
         """Return batched watts for the samples from `start` on, without `allocate`'s checks."""
-        power = np.empty((len(problem) - start, *problem.power_shape[1:]))
-        for rows, fraction in self._runner.run(self, problem, start):
-            power[rows.start - start : rows.stop - start] = problem[rows].to_watts(fraction)
+        power = self._runner.powers(self, problem, start)
         if not np.isfinite(power).all():
             raise FloatingPointError(f"{self.name} gave NaN powers: its weights are damaged.")
         return power

@@ -2,13 +2,15 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.arrays import FloatArray
+from solvers.parallel import spread
 from solvers.problems import Problem
 
 if TYPE_CHECKING:
@@ -25,7 +27,13 @@ def free_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int | N
 
 def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
     if keras.backend.backend() != "tensorflow":
-        return model.predict_on_batch
+        lock = threading.Lock()
+
+        def one_at_a_time(x: NDArray) -> NDArray:
+            with lock:
+                return model.predict_on_batch(x)
+
+        return one_at_a_time
     import tensorflow as tf
 
     shapes = (model.inputs_for(model.example(size)).shape for size in (3, 4))
@@ -49,12 +57,16 @@ class Runner:
         self._lock = threading.Lock()
         self._forward: Callable[[NDArray], NDArray] | None = None
 
-    def run(
-        self, model: "AllocationModel", problem: Problem, start: int
-    ) -> Iterator[tuple[slice, NDArray[np.float32]]]:
-        """Yield the samples of each piece of `problem` and the model's fractions for them."""
+    def powers(self, model: "AllocationModel", problem: Problem, start: int) -> FloatArray:
+        """Return the model's watts for the samples from `start` on, a piece to each core."""
         with self._lock:
             forward = self._forward = self._forward or _trace(model)
+        power = np.empty((len(problem) - start, *problem.power_shape[1:]))
+
+        def work(rows: slice) -> None:
+            fraction = forward(model.inputs_at(problem, rows))
+            power[rows.start - start : rows.stop - start] = problem[rows].to_watts(fraction)
+
         step = max(1, PIECE_VALUES // (model.copies * math.prod(problem.shape[1:])))
-        for rows in problem.pieces(step, start):
-            yield rows, forward(model.inputs_at(problem, rows))
+        spread(work, list(problem.pieces(step, start)))
+        return power
