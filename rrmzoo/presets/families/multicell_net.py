@@ -1,0 +1,76 @@
+"""The preset `multicell_net`."""
+
+import numpy as np
+
+from rrmzoo.channels.scenarios import generate
+from rrmzoo.channels.units import from_db
+from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
+from solvers.problems import MultiCell, Problem
+
+
+def _varied(stations: int, users: int, subcarriers: int) -> Draw:
+    """Return `cellular` draws, in part with other SNRs, shadowing, budgets and time shares."""
+
+    def draw(samples: int, seed: int) -> Problem:
+        sizes = {"stations": stations, "users": users, "subcarriers": subcarriers}
+        plain = generate("cellular", samples=samples, seed=seed, **sizes)
+        rng = np.random.default_rng([seed, 1])
+
+        def sometimes(share: float, values: np.ndarray) -> np.ndarray:
+            return values * (rng.random((samples,) + (1,) * (values.ndim - 1)) < share)
+
+        shadowing_db = sometimes(0.25, rng.normal(0, 8, (samples, users, stations, 1)))
+        return plain.replace(
+            gain=plain.gain * from_db(shadowing_db),
+            noise=plain.noise * from_db(sometimes(0.4, rng.uniform(-25, 40, (samples, 1)))),
+            max_power=50 * from_db(sometimes(0.15, rng.uniform(-15, 0, (samples, stations)))),
+            shares=plain.shares * (1 - sometimes(0.2, rng.random((samples, users)))),
+        )
+
+    return draw
+
+
+def _rayleigh_cells(samples: int, seed: int) -> Problem:
+    """Return 3 cells with no geometry: every station is as near to a user as its own."""
+    gain = np.random.default_rng(seed).exponential(size=(samples, 6, 3, 8))
+    return MultiCell(gain, noise=1.0, max_power=80.0)
+
+
+def _trial(stations: int, users: int, subcarriers: int, yardstick: str, samples: int) -> Trial:
+    draw = scenario("cellular", stations=stations, users=users, subcarriers=subcarriers)
+    return Trial(f"B = {stations}, U = {users}, N = {subcarriers}", draw, yardstick, samples)
+
+
+def preset(rounds: int = 6, width: int = 32) -> Preset:
+    """Return the flagship for several cells."""
+    sizes = ((2, 4, 16, 24), (4, 6, 4, 48), (7, 14, 12, 12), (12, 60, 8, 6))
+    draws = tuple((_varied(*shape), batch) for *shape, batch in sizes)
+    return Preset(
+        name="multicell_net",
+        summary="Power for any number of cells, users and subcarriers",
+        source="ours",
+        model="MultiCellNet",
+        config={"rounds": rounds, "width": width},
+        problem=MultiCell,
+        sizes=(None, None, None),
+        training=(
+            "Without labels, on the logarithm of the sum rate. Fresh `cellular` draws of 2 to "
+            "12 cells with 1.5 to 5 users a cell on average, uneven and empty cells among them; in "
+            "part with the noise moved by −25 to 40 dB, shadowing, uneven budgets and uneven time "
+            "shares."
+        ),
+        snr_range_db=(0, 70),
+        phases=(Phase(12_000, 3e-3, draws),),
+        trials=(
+            _trial(2, 4, 16, "slsqp", 300),
+            _trial(2, 4, 64, "slsqp", 20),
+            _trial(4, 4, 4, "slsqp", 300),
+            _trial(7, 14, 16, "slsqp", 20),
+            _trial(7, 14, 128, "solve", 50),
+            _trial(19, 190, 64, "solve", 10),
+            Trial("Rayleigh, B = 3, U = 6, N = 8", _rayleigh_cells, "slsqp", 200, left_out=True),
+        ),
+    )
+
+
+ENTRIES = (preset,)
