@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -25,6 +25,17 @@ CARD_FILE = "card.json"
 def scenario(name: str, **options: Any) -> Draw:
     """Return the draw of a scenario with fixed options."""
     return lambda samples, seed: generate(name, samples=samples, seed=seed, **options)
+
+
+class Training(Protocol):
+    """A stretch of a recipe: a `Phase`, or any other way to train."""
+
+    @property
+    def steps(self) -> int:
+        """How many losses `run` yields at a scale of 1."""
+
+    def run(self, model: Any, rng: np.random.Generator, scale: float) -> Iterator[float]:
+        """Train `model` in place for `scale` times `steps`, and yield each step's loss."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +101,7 @@ class Preset:
     sizes: tuple[int | None, ...]
     training: str
     snr_range_db: tuple[float, float]
-    phases: tuple[Phase, ...]
+    phases: tuple[Training, ...]
     trials: tuple[Trial, ...]
     config: dict[str, Any] = field(default_factory=dict)
     objective: str | None = None
