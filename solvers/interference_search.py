@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from solvers.arrays import TINY, FloatArray
+from solvers.arrays import FloatArray
 from solvers.kernels.lanes import aligned_zeros, padded
-from solvers.kernels.search import ROWS, search_batch
+from solvers.kernels.search import ROWS, search_blocks
+from solvers.kernels.tiles import ByLink
 from solvers.parallel import allocate_in_pieces
 from solvers.problems import Interference
 from solvers.problems.interference import InterferenceForm
@@ -23,11 +24,10 @@ def search_interference(problem: Interference, effort: float = 1.0) -> FloatArra
     budget = int(effort * (40_000 + 200 * links**2))
 
     def fractions(form: InterferenceForm) -> FloatArray:
-        weights = form.weights / np.maximum(form.weights.max(axis=1, keepdims=True), TINY)
-        found = np.empty(weights.shape)
-        cross, state = aligned_zeros(2, links, padded(links)), aligned_zeros(ROWS, padded(links))
+        layout = ByLink(len(form.snr), links)
+        found, state = layout.pack(np.zeros(1)), aligned_zeros(ROWS, padded(links))
         on, work = np.zeros(links + 1, dtype=np.uint32), np.zeros(1, dtype=np.int64)
-        search_batch(form.snr, weights, budget, cross, state, on, work, found, TUNE)
-        return found
+        search_blocks(*layout.tiles(form), found, budget, state, on, work, TUNE)
+        return layout.unpack(found)
 
     return allocate_in_pieces(problem, fractions, _GRAIN)

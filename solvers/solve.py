@@ -1,9 +1,10 @@
 """One call for the best practical answer to any problem."""
 
 from solvers.arrays import FloatArray
+from solvers.d2d_search import search_d2d
 from solvers.interference_search import search_interference
 from solvers.multicell_search import search_multicell
-from solvers.problems import OFDMA, PROBLEMS, Interference, MultiCell, Problem, SingleLink
+from solvers.problems import D2D, OFDMA, PROBLEMS, Interference, MultiCell, Problem, SingleLink
 from solvers.registry import Allocator, serves
 from solvers.water_filling import water_filling
 
@@ -12,6 +13,7 @@ _BEST: dict[type[Problem], Allocator] = {
     OFDMA: water_filling,
     Interference: search_interference,
     MultiCell: search_multicell,
+    D2D: search_d2d,
 }
 
 

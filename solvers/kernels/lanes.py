@@ -5,6 +5,7 @@ operations are LLVM vector instructions, which any processor splits to suit its 
 number stands for sixteen copies of itself. They work only inside functions marked `@kernel`.
 """
 
+import math
 import operator
 import zlib
 from collections.abc import Callable
@@ -30,7 +31,7 @@ WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSED = ("contract",)
-_DIGEST = zlib.crc32(Path(__file__).read_bytes())
+_DIGEST = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 _LOG_SERIES = np.polynomial.Chebyshev.interpolate(
     lambda x: np.log1p(x) / x, 7, domain=(0.5**0.5 - 1, 2**0.5 - 1)
 ).convert(kind=np.polynomial.Polynomial)
@@ -39,7 +40,8 @@ _LOG_SERIES = np.polynomial.Chebyshev.interpolate(
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that allocates nothing, and so needs no reference counts.
 
-    Its name in Numba's cache carries a digest of this file, so an edit here recompiles it.
+    Its name in Numba's cache carries a digest of this package, so that an edit to an operation or
+    a layout in another file recompiles it.
     """
     function.__qualname__ += f"_{_DIGEST:x}"
     return numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function)
@@ -52,7 +54,7 @@ def padded(count: int) -> int:
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     """Return zeros that start on a cache line, so that no load straddles two."""
-    store = np.zeros(int(np.prod(shape)) + WIDTH, dtype=np.float32)
+    store = np.zeros(math.prod(shape) + WIDTH, dtype=np.float32)
     skip = -store.ctypes.data // store.itemsize % WIDTH
     return store[skip : skip - WIDTH].reshape(shape)
 
@@ -113,6 +115,7 @@ _operator(operator.sub, _LANES, lambda builder, a, b: builder.fsub(a, b, flags=_
 _operator(operator.mul, _LANES, lambda builder, a, b: builder.fmul(a, b, flags=_FUSED))
 _operator(operator.truediv, _LANES, lambda builder, a, b: builder.fdiv(a, b))
 _operator(operator.gt, _MASK, lambda builder, a, b: builder.fcmp_ordered(">", a, b))
+_operator(operator.lt, _MASK, lambda builder, a, b: builder.fcmp_ordered("<", a, b))
 
 
 def _fold(builder: Any, vector: Any, combine: Callable[..., Any]) -> Any:

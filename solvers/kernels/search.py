@@ -3,8 +3,8 @@
 A descent alternates two kinds of move. A switch turns one link on or off and is scored exactly.
 A polish moves every power at once, by the ratio of what it earns to what it costs the others.
 
-Throughout, `cross[HEARD, i]` holds the SNRs of the other transmitters at receiver i and
-`cross[CAUSED]` is its transpose; `state` has the rows named below; `on` lists the links that
+Throughout, `cross` is one block of `solvers.kernels.tiles.ByLink`;
+`state` has the rows named below; `on` lists the links that
 transmit and ends with their number; `work` counts vector operations, which stand in for time.
 """
 
@@ -26,8 +26,8 @@ from solvers.kernels.lanes import (
     total,
     where,
 )
+from solvers.kernels.tiles import CAUSED, HEARD, NEGLIGIBLE
 
-HEARD, CAUSED = range(2)
 ROWS = 13
 (
     DIRECT,
@@ -45,7 +45,6 @@ ROWS = 13
     QUEUE,
 ) = range(ROWS)
 
-NEGLIGIBLE = 1e-30
 ROUNDING = 1 + 2.5e-7
 """Inflates a disturbance before a term is taken out, so that rounding never looks like a gain."""
 PROGRESS = 1 + 2e-6
@@ -92,7 +91,7 @@ def _score(cross: NDArray, state: NDArray, on: NDArray, work: NDArray) -> float:
     for at in range(0, state.shape[1], WIDTH):
         disturbance = spread(1)
         for n in range(count):
-            disturbance += load(cross, (CAUSED, on[n], at)) * state[POWER, on[n]]
+            disturbance += load(cross, (CAUSED, at // WIDTH, on[n], 0)) * state[POWER, on[n]]
         signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
         weight = load(state, (WEIGHT, at))
         rate = weight * log1p(signal / disturbance)
@@ -119,7 +118,7 @@ def _polish(
         for at in range(0, state.shape[1], WIDTH):
             price = spread(NEGLIGIBLE)
             for n in range(on[-1]):
-                price += load(cross, (HEARD, on[n], at)) * state[HARM, on[n]]
+                price += load(cross, (HEARD, at // WIDTH, on[n], 0)) * state[HARM, on[n]]
             power, direct = load(state, (POWER, at)), load(state, (DIRECT, at))
             received = load(state, (DISTURBANCE, at)) + direct * power
             ratio = load(state, (WEIGHT, at)) * direct / received / price
@@ -165,7 +164,7 @@ def _scan(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, level: flo
         for n in range(on[-1]):
             victim = on[n]
             before = state[DISTURBANCE, victim] * np.float32(ROUNDING)
-            after = maximum(load(cross, (HEARD, victim, at)) * change + before, 1)
+            after = maximum(load(cross, (HEARD, at // WIDTH, victim, 0)) * change + before, 1)
             signal = state[DIRECT, victim] * state[POWER, victim]
             gain += log1p(signal / after) * state[WEIGHT, victim] - state[RATE, victim]
         store(state, (TARGET, at), target)
@@ -182,7 +181,7 @@ def _try_switch(cross: NDArray, state: NDArray, work: NDArray, link: int, value:
     rates = spread(0)
     for at in range(0, state.shape[1], WIDTH):
         disturbance = load(state, (DISTURBANCE, at)) * ROUNDING
-        disturbance = maximum(load(cross, (CAUSED, link, at)) * change + disturbance, 1)
+        disturbance = maximum(load(cross, (CAUSED, at // WIDTH, link, 0)) * change + disturbance, 1)
         signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
         rates += load(state, (WEIGHT, at)) * log1p(signal / disturbance)
         store(state, (PREVIOUS, at), disturbance)
@@ -223,7 +222,7 @@ def _search(
     cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int, tune: NDArray
 ) -> None:
     """Leave the best powers found in POWER."""
-    links = cross.shape[1]
+    links = cross.shape[2]
     work[0] = 0
     for link in range(links):
         useful = state[DIRECT, link] * state[WEIGHT, link] > 0
@@ -269,27 +268,22 @@ def _search(
 
 
 @kernel
-def search_batch(
-    snr: NDArray,
-    weights: NDArray,
-    budget: int,
+def search_blocks(
     cross: NDArray,
+    direct: NDArray,
+    weights: NDArray,
+    fractions: NDArray,
+    budget: int,
     state: NDArray,
     on: NDArray,
     work: NDArray,
-    fractions: NDArray,
     tune: NDArray,
 ) -> None:
-    """Fill `fractions` for each sample; `weights` are at most 1, and the scratch starts zeroed."""
-    samples, links = fractions.shape
-    for sample in range(samples):
-        for rx in range(links):
-            for tx in range(links):
-                gain = snr[sample, rx, tx] if snr[sample, rx, tx] > NEGLIGIBLE else 0.0
-                cross[HEARD, rx, tx] = cross[CAUSED, tx, rx] = gain
-            state[DIRECT, rx] = cross[HEARD, rx, rx]
-            state[WEIGHT, rx] = weights[sample, rx]
-            cross[HEARD, rx, rx] = cross[CAUSED, rx, rx] = 0
-        _search(cross, state, on, work, budget, tune)
-        for link in range(links):
-            fractions[sample, link] = state[POWER, link]
+    """Fill `fractions`, spending about `budget` vector operations a sample. Scratch starts as 0."""
+    for block in range(len(cross)):
+        for at in range(0, state.shape[1], WIDTH):
+            store(state, (DIRECT, at), load(direct, (block, at)))
+            store(state, (WEIGHT, at), load(weights, (block, at)))
+        _search(cross[block], state, on, work, budget, tune)
+        for at in range(0, state.shape[1], WIDTH):
+            store(fractions, (block, at), load(state, (POWER, at)))
