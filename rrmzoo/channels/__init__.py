@@ -3,12 +3,15 @@
 from rrmzoo.channels.ageing import correlated, delayed, with_estimation_error
 from rrmzoo.channels.multipath import tap_wave_pairs
 from rrmzoo.channels.scenarios import SCENARIOS, generate
+from rrmzoo.channels.simulators import from_deepmimo, from_sionna
 from rrmzoo.channels.splits import split
 
 __all__ = [
     "SCENARIOS",
     "correlated",
     "delayed",
+    "from_deepmimo",
+    "from_sionna",
     "generate",
     "split",
     "tap_wave_pairs",

@@ -66,18 +66,17 @@ def _counts(cells: list[str]) -> bool:
 def _split_header(rows: Iterator[Row]) -> tuple[list[list[str]], Iterator[Row]]:
     """Return the titles and header, and the rows of numbers below them."""
     headings = []
-    for line, cells in rows:
-        if not _is_heading(cells):
-            break
-        headings.append(cells)
-    else:
+    while (row := next(rows, None)) and _is_heading(row[1]):
+        headings.append(row[1])
+    if row is None:
         return headings, rows
+    cells = row[1]
     below = list(itertools.islice(rows, 1))
     fractional = below and not all(cell.strip().isdigit() for cell in below[0][1])
     numbered = _counts(cells) and (cells[0] == "0" or len(cells) > 4)
     if fractional and (numbered or (_number(cells[0]) is None and _counts(cells[1:]))):
         return [*headings, cells if numbered else ["", *cells[1:]]], itertools.chain(below, rows)
-    return headings, itertools.chain([(line, cells)], below, rows)
+    return headings, itertools.chain([row], below, rows)
 
 
 def _values(path: Path, line: int, cells: list[str]) -> NDArray:

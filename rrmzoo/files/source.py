@@ -83,14 +83,14 @@ class Source:
 
     def reading(self) -> str:
         """Say how the file is being read."""
+        axes = ", ".join(f"{name}={size}" for name, size in self.arrangement.sizes.items())
         if self.key is None:
-            return f"a saved {self.kind.NAME} problem"
+            return f"a saved {self.kind.NAME} problem ({axes})"
         first = slice(0, 1)
         with damage_reported(self.path):
             is_complex = np.iscomplexobj(self.arrangement.take(self.stored, first))
         meanings = {"amplitude": "amplitudes", "db": "gains in dB"}
         meaning = "complex h" if is_complex else meanings.get(self.values or "", "power gains")
-        axes = ", ".join(f"{name}={size}" for name, size in self.arrangement.sizes.items())
         parts = [self.key and repr(self.key), self.stored.remark, f"as {meaning} ({axes})"]
         return f"{' '.join(filter(None, parts))} for {self.kind.NAME}"
 
