@@ -39,3 +39,14 @@ def shuffled_batches(data: Batch, size: int, rng: np.random.Generator) -> Iterat
     order = rng.permutation(len(data["x"]))
     for rows in order[: len(order) // size * size].reshape(-1, size):
         yield {name: array[rows] for name, array in data.items()}
+
+
+def endless_batches(
+    model: AllocationModel, data: Batch, size: int, rng: np.random.Generator
+) -> Iterator[Batch]:
+    """Yield augmented batches of one size, pass after pass. Fewer samples than that repeat."""
+    if len(data["x"]) < size:
+        data = {name: np.resize(array, (size, *array.shape[1:])) for name, array in data.items()}
+    while True:
+        for batch in shuffled_batches(data, size, rng):
+            yield model.augment(rng, batch)

@@ -1,6 +1,5 @@
 """Adapting a trained model to a user's channels."""
 
-import itertools
 import math
 import sys
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from rrmzoo.comparing import check_aligned
 from rrmzoo.methods import Method
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.presets.suitability import typical_snr_db
-from rrmzoo.training.batches import shuffled_batches, training_data
+from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.validation import improves, merit, training_count
 from solvers.errors import InputError
@@ -48,7 +47,7 @@ def _checkpoints(steps: Iterator[tuple[float, float]], bar: tqdm) -> Iterator[in
     yield step
 
 
-def _record(model: AllocationModel, problem: Problem, outcome: dict[str, float]) -> None:
+def record_outcome(model: AllocationModel, problem: Problem, outcome: dict[str, float]) -> None:
     """Put the outcome on the card, in place of scores that belong to the earlier weights."""
     card = model.card
     model.update_card(trials=[], finetuned=[*card.get("finetuned", []), outcome])
@@ -101,8 +100,7 @@ def finetune(
     best_weights, best_step = tuned.get_weights(), 0
     rng = np.random.default_rng(seed)
     size = min(count, model.batch_size(problem))
-    epochs = (shuffled_batches(data, size, rng) for _ in itertools.count())
-    batches = (model.augment(rng, batch) for batch in itertools.chain.from_iterable(epochs))
+    batches = endless_batches(model, data, size, rng)
     layout = "fine-tuning {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(total=1.0, bar_format=layout, disable=not verbose, mininterval=1.0) as bar:
         try:
@@ -117,7 +115,7 @@ def finetune(
     tuned.set_weights(best_weights)
     if best_step:
         outcome = {"samples": count, "steps": best_step, "before": before, "after": best}
-        _record(tuned, problem, outcome)
+        record_outcome(tuned, problem, outcome)
     if verbose:
         verdict = f"{best / before - 1:+.2%}" if best_step and before else "weights kept"
         print(

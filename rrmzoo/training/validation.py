@@ -25,10 +25,15 @@ def training_count(model: AllocationModel, problem: Problem) -> int:
     return len(problem) - min(math.ceil(_HELD_OUT * len(problem)), enough)
 
 
-def merit(problem: Problem, power: FloatArray) -> float:
-    """Return the objective's mean, in which an infeasible sample counts as the worst possible."""
+def merits(problem: Problem, power: FloatArray) -> FloatArray:
+    """Return each sample's objective, or the worst possible if the sample is infeasible."""
     worst = problem.fields()["max_power"].sum(axis=-1) if problem.minimised else 0.0
-    return float(np.where(problem.feasible(power), problem.value(power), worst).mean())
+    return np.where(problem.feasible(power), problem.value(power), worst)
+
+
+def merit(problem: Problem, power: FloatArray) -> float:
+    """Return the mean of `merits`."""
+    return float(merits(problem, power).mean())
 
 
 def improves(problem: Problem, new: float, old: float) -> bool:
