@@ -10,6 +10,7 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from rrmzoo.metrics import shown
 from rrmzoo.models.runner import Runner
 from rrmzoo.presets.suitability import check_sizes, warn_outside_range
 from solvers.arrays import FloatArray, Namespace, Tensor
@@ -222,3 +223,13 @@ class AllocationModel(keras.Model):
         else:
             losses = self.label_loss(x, ops.cast(y, "float32"))
         return ops.mean(losses if sample_weight is None else losses * sample_weight)
+
+    def compute_metrics(
+        self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: Tensor = None
+    ) -> dict[str, Tensor]:
+        """Update the compiled metrics, showing those of `rrmzoo.metrics` the channels."""
+        x, labels = ops.convert_to_tensor(x, "float32"), None
+        if y is not None and len(y.shape) == len(y_pred.shape):
+            labels = ops.cast(y, "float32")[..., : ops.shape(y_pred)[-1]]
+        with shown(self.form(x), lambda: self.raw(x), labels):
+            return super().compute_metrics(x, y, y_pred, sample_weight)
