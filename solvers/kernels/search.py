@@ -3,9 +3,12 @@
 A descent alternates two kinds of move. A switch turns one link on or off and is scored exactly.
 A polish moves every power at once, by the ratio of what it earns to what it costs the others.
 
-Throughout, `cross` is one block of `solvers.kernels.tiles.ByLink`;
-`state` has the rows named below; `on` lists the links that
-transmit and ends with their number; `work` counts vector operations, which stand in for time.
+Descents start from full power, then from single links, then from the best answer with one or two
+links switched against its will.
+
+Throughout, `cross` is one block of `solvers.kernels.tiles.ByLink`; `state` has the rows named
+below; `on` lists the links that transmit and ends with their number; `work` counts vector
+operations, which stand in for time so that the answer does not depend on the clock.
 """
 
 import numpy as np
@@ -29,27 +32,29 @@ from solvers.kernels.lanes import (
 from solvers.kernels.tiles import CAUSED, HEARD, NEGLIGIBLE
 
 ROWS = 13
-(
-    DIRECT,
-    WEIGHT,
-    POWER,
-    DISTURBANCE,
-    RATE,
-    HARM,
-    TARGET,
-    GAIN,
-    STRIDE,
-    PREVIOUS,
-    BEST,
-    CEILING,
-    QUEUE,
-) = range(ROWS)
+DIRECT, WEIGHT, CEILING, POWER = range(4)
+DISTURBANCE, RATE, HARM = range(4, 7)
+"""Set by `_score`. HARM is the rate that a link loses to one more unit of interference."""
+TARGET, GAIN = range(7, 9)
+"""Set by `_scan`: the power that a switch would give a link, and what the sum rate would gain."""
+STRIDE, SPARE, BEST, QUEUE = range(9, ROWS)
 
 ROUNDING = 1 + 2.5e-7
 """Inflates a disturbance before a term is taken out, so that rounding never looks like a gain."""
 PROGRESS = 1 + 2e-6
 """The factor by which a sum rate must grow to count as better."""
 SWITCH_ROUNDS = 30
+ROUGH_STEPS, FINE_STEPS = 4, 100
+ROUGH_TOL = 0.02
+"""A polish inside a descent stops once a step gains less than this share of one link's rate."""
+LONGEST_STRIDE = 30.0
+FAINT = 1e-5
+"""A link that is on its way down is switched off at this share of its signal, or this SINR."""
+RESTART_SHARE = 0.5
+FEW_ON = 20
+"""With more links on than this, a start from one link takes long and gets less of the work."""
+SCRAMBLE = 2654435761
+"""Knuth's multiplicative hash."""
 NO_LINK = -1
 
 
@@ -124,23 +129,21 @@ def _polish(
             ratio = load(state, (WEIGHT, at)) * direct / received / price
             stride = spread(1) if plain else load(state, (STRIDE, at))
             stride = ratio * where((ratio - 1) * (stride - 1) > 0, stride, 1)
-            stride = minimum(maximum(stride, 0.03), 30)
+            stride = minimum(maximum(stride, 1 / LONGEST_STRIDE), LONGEST_STRIDE)
             entry = (ratio - 1) * received / maximum(direct, NEGLIGIBLE)
             stepped = minimum(where(power > 0, power * stride, entry), load(state, (CEILING, at)))
-            stepped = where(
-                stepped * direct > minimum(direct, received) * 1e-5 * (1 - ratio), stepped, 0
-            )
-            stepped = maximum(stepped, 0)
+            faint = minimum(direct, received) * FAINT * maximum(1 - ratio, 0)
+            stepped = where(stepped * direct > faint, stepped, 0)
             moved |= bits(stepped > power) | bits(power > stepped)
             store(state, (STRIDE, at), where(power > 0, stride, 1))
-            store(state, (PREVIOUS, at), power)
+            store(state, (SPARE, at), power)
             store(state, (POWER, at), stepped)
         work[0] += (on[-1] + 10) * (state.shape[1] // WIDTH) + 40
         if not moved:
             break
         reached = _score(cross, state, on, work)
         if reached < value:
-            _copy(state, PREVIOUS, POWER)
+            _copy(state, SPARE, POWER)
             _score(cross, state, on, work)
             if plain:
                 break
@@ -153,11 +156,11 @@ def _polish(
 
 
 @kernel
-def _scan(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, level: float) -> None:
-    """Fill GAIN with what switching each link alone would add; one that is off goes to `level`."""
+def _scan(cross: NDArray, state: NDArray, on: NDArray, work: NDArray) -> None:
+    """Fill GAIN with what switching each link alone would add to a scored state."""
     for at in range(0, state.shape[1], WIDTH):
         power = load(state, (POWER, at))
-        target = where(power > 0, 0, level * load(state, (CEILING, at)))
+        target = where(power > 0, 0, load(state, (CEILING, at)))
         change = target - power
         sinr = load(state, (DIRECT, at)) * target / load(state, (DISTURBANCE, at))
         gain = load(state, (WEIGHT, at)) * log1p(sinr) - load(state, (RATE, at))
@@ -184,24 +187,23 @@ def _try_switch(cross: NDArray, state: NDArray, work: NDArray, link: int, value:
         disturbance = maximum(load(cross, (CAUSED, at // WIDTH, link, 0)) * change + disturbance, 1)
         signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
         rates += load(state, (WEIGHT, at)) * log1p(signal / disturbance)
-        store(state, (PREVIOUS, at), disturbance)
+        store(state, (SPARE, at), disturbance)
     work[0] += 8 * (state.shape[1] // WIDTH) + 60
     if total(rates) > value * PROGRESS:
-        _copy(state, PREVIOUS, DISTURBANCE)
+        _copy(state, SPARE, DISTURBANCE)
         return total(rates)
     state[POWER, link] = before
     return value
 
 
 @kernel
-def _descend(
-    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, held: int, tune: NDArray
-) -> float:
+def _descend(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, held: int) -> float:
     """Switch and polish until no switch pays. The link `held` is never switched."""
     value = _score(cross, state, on, work)
     for _ in range(SWITCH_ROUNDS):
-        value = _polish(cross, state, on, work, value, int(tune[0]), tune[1] * value / (on[-1] + 1))
-        _scan(cross, state, on, work, 1.0)
+        tol = ROUGH_TOL * value / (on[-1] + 1)
+        value = _polish(cross, state, on, work, value, np.int64(ROUGH_STEPS), tol)
+        _scan(cross, state, on, work)
         if held != NO_LINK:
             state[GAIN, held] = 0
         reached, misses = value, 0
@@ -218,53 +220,63 @@ def _descend(
 
 
 @kernel
-def _search(
-    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int, tune: NDArray
-) -> None:
-    """Leave the best powers found in POWER."""
-    links = cross.shape[2]
-    work[0] = 0
-    for link in range(links):
-        useful = state[DIRECT, link] * state[WEIGHT, link] > 0
-        state[CEILING, link] = state[POWER, link] = useful
-        state[QUEUE, link] = state[WEIGHT, link] * np.log1p(state[DIRECT, link])
-    best = _descend(cross, state, on, work, np.int64(NO_LINK), tune)
-    _copy(state, POWER, BEST)
+def _keep_better(state: NDArray, value: float, best: float) -> float:
+    if value > best * PROGRESS:
+        _copy(state, POWER, BEST)
+        return value
+    return best
 
-    while work[0] < tune[2] * budget:
+
+@kernel
+def _restart(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int) -> float:
+    """Descend from full power, then from each link alone, strongest first; keep the BEST."""
+    for at in range(0, state.shape[1], WIDTH):
+        alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
+        store(state, (QUEUE, at), alone)
+        store(state, (CEILING, at), where(alone > 0, 1, 0))
+    _copy(state, CEILING, POWER)
+    best = _descend(cross, state, on, work, np.int64(NO_LINK))
+    _copy(state, POWER, BEST)
+    share = RESTART_SHARE * budget * min(1.0, (FEW_ON / (on[-1] + 1)) ** 2)
+    while work[0] < share:
         link = _pop_largest(state, QUEUE, 0.0)
         if link == NO_LINK:
             break
         for at in range(0, state.shape[1], WIDTH):
             store(state, (POWER, at), spread(0))
         state[POWER, link] = 1
-        value = _descend(cross, state, on, work, link, tune)
-        if value > best * PROGRESS:
-            best = value
-            _copy(state, POWER, BEST)
+        best = _keep_better(state, _descend(cross, state, on, work, link), best)
+    return best
 
+
+@kernel
+def _kick(
+    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int, best: float
+) -> None:
+    """Switch one link of the BEST and descend, the closest calls first; then switch two."""
+    links = cross.shape[2]
+    _copy(state, BEST, POWER)
+    _score(cross, state, on, work)
+    _scan(cross, state, on, work)
+    for at in range(0, state.shape[1], WIDTH):
+        power = load(state, (POWER, at))
+        sinr = (
+            load(state, (DIRECT, at)) * where(power > 0, power, 1) / load(state, (DISTURBANCE, at))
+        )
+        stake = load(state, (WEIGHT, at)) * log1p(sinr)
+        store(state, (QUEUE, at), where(stake > 0, load(state, (GAIN, at)) / stake, -np.inf))
     turn = 0
     while work[0] < budget:
         _copy(state, BEST, POWER)
-        link = turn % links
-        turn += 1
-        ceiling = state[CEILING, link]
-        if state[POWER, link] > 0:
-            state[POWER, link] = state[CEILING, link] = 0
-        else:
-            state[POWER, link] = ceiling
-        if turn > links:
-            other = (turn * 2654435761 >> 12) % links
+        link = _pop_largest(state, QUEUE, -np.inf)
+        if link == NO_LINK:
+            turn += 1
+            link, other = turn % links, (turn * SCRAMBLE >> 12) % links
             state[POWER, other] = 0 if state[POWER, other] > 0 else state[CEILING, other]
-        value = _descend(cross, state, on, work, link, tune)
+        ceiling = state[CEILING, link]
+        state[POWER, link] = state[CEILING, link] = 0 if state[BEST, link] > 0 else ceiling
+        best = _keep_better(state, _descend(cross, state, on, work, link), best)
         state[CEILING, link] = ceiling
-        if value > best * PROGRESS:
-            best = value
-            _copy(state, POWER, BEST)
-
-    _copy(state, BEST, POWER)
-    value = _descend(cross, state, on, work, np.int64(NO_LINK), tune)
-    _polish(cross, state, on, work, value, np.int64(50), 0.0)
 
 
 @kernel
@@ -277,13 +289,16 @@ def search_blocks(
     state: NDArray,
     on: NDArray,
     work: NDArray,
-    tune: NDArray,
 ) -> None:
-    """Fill `fractions`, spending about `budget` vector operations a sample. Scratch starts as 0."""
+    """Fill `fractions`, spending about `budget` vector operations a sample."""
     for block in range(len(cross)):
         for at in range(0, state.shape[1], WIDTH):
             store(state, (DIRECT, at), load(direct, (block, at)))
             store(state, (WEIGHT, at), load(weights, (block, at)))
-        _search(cross[block], state, on, work, budget, tune)
+        sample, work[0] = cross[block], 0
+        _kick(sample, state, on, work, budget, _restart(sample, state, on, work, budget))
+        _copy(state, BEST, POWER)
+        value = _descend(sample, state, on, work, np.int64(NO_LINK))
+        _polish(sample, state, on, work, value, np.int64(FINE_STEPS), 0.0)
         for at in range(0, state.shape[1], WIDTH):
             store(fractions, (block, at), load(state, (POWER, at)))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
-from solvers.kernels.lanes import WIDTH, aligned_zeros, kernel, padded
+from solvers.kernels.lanes import WIDTH, aligned_zeros, kernel, load, padded, store, where
 from solvers.problems.interference import InterferenceForm
 
 HEARD, CAUSED = range(2)
@@ -34,19 +34,20 @@ def weight_scale(form: InterferenceForm) -> FloatArray:
 
 
 @kernel
-def _fill_by_link(snr: NDArray, cross: NDArray) -> None:
+def _fill_by_link(snr: NDArray, row: NDArray, cross: NDArray) -> None:
     samples, links, _ = snr.shape
     for sample in range(samples):
-        for tile in range(cross.shape[2]):
-            for link in range(links):
-                for lane in range(min(WIDTH, links - tile * WIDTH)):
-                    other = np.uint64(tile * WIDTH + lane)
-                    heard, caused = snr[sample, link, other], snr[sample, other, link]
-                    cross[sample, HEARD, tile, link, lane] = heard * (heard > NEGLIGIBLE)
-                    cross[sample, CAUSED, tile, link, lane] = caused * (caused > NEGLIGIBLE)
-        for link in range(links):
-            for side in (HEARD, CAUSED):
-                cross[sample, side, link // WIDTH, link, link % WIDTH] = 0
+        for rx in range(links):
+            for tx in range(links):
+                row[tx] = snr[sample, rx, tx]
+            row[rx] = 0
+            for tile in range(cross.shape[2]):
+                heard = load(row, (tile * WIDTH,))
+                heard = where(heard > NEGLIGIBLE, heard, 0)
+                store(row, (tile * WIDTH,), heard)
+                store(cross, (sample, HEARD, tile, rx, 0), heard)
+            for tx in range(links):
+                cross[sample, CAUSED, rx // WIDTH, tx, rx % WIDTH] = row[tx]
 
 
 @kernel
@@ -82,7 +83,7 @@ class ByLink:
 
     def _cross(self, snr: FloatArray) -> NDArray[np.float32]:
         cross = aligned_zeros(self.samples, 2, padded(self.links) // WIDTH, self.links, WIDTH)
-        _fill_by_link(snr, cross)
+        _fill_by_link(snr, aligned_zeros(padded(self.links)), cross)
         return cross
 
     def tiles(self, form: InterferenceForm) -> Tiles:

@@ -45,21 +45,41 @@ def _next_three(first: int, count: int) -> tuple[int, int, int]:
 
 
 @kernel
-def _sum_by_sample(cross: NDArray, side: int, state: NDArray, row: int) -> None:
-    """Multiply each lane's matrix, or its transpose, by `row` into SUM, four links at a time."""
+def _interference_by_sample(cross: NDArray, state: NDArray) -> None:
+    """Put each receiver's interference in SUM, four receivers at a time."""
     links = cross.shape[1]
-    along, across = (links * WIDTH, WIDTH) if side == CAUSED else (WIDTH, links * WIDTH)
     for first in range(0, links, 4):
         second, third, fourth = _next_three(first, links)
         a = b = c = d = spread(0)
-        for other in range(links):
-            factor, at = load(state, (row, other * WIDTH)), other * across
-            a += load(cross, (0, 0, 0, at + first * along)) * factor
-            b += load(cross, (0, 0, 0, at + second * along)) * factor
-            c += load(cross, (0, 0, 0, at + third * along)) * factor
-            d += load(cross, (0, 0, 0, at + fourth * along)) * factor
-        for place, lanes in ((first, a), (second, b), (third, c), (fourth, d)):
-            store(state, (SUM, place * WIDTH), lanes)
+        for tx in range(links):
+            power = load(state, (POWER, tx * WIDTH))
+            a += load(cross, (0, first, tx, 0)) * power
+            b += load(cross, (0, second, tx, 0)) * power
+            c += load(cross, (0, third, tx, 0)) * power
+            d += load(cross, (0, fourth, tx, 0)) * power
+        for rx, lanes in ((first, a), (second, b), (third, c), (fourth, d)):
+            store(state, (SUM, rx * WIDTH), lanes)
+
+
+@kernel
+def _prices_by_sample(cross: NDArray, state: NDArray) -> None:
+    """Put each transmitter's price in SUM. The last receivers go first: they are still in cache."""
+    links = cross.shape[1]
+    for tx in range(links):
+        store(state, (SUM, tx * WIDTH), spread(0))
+    for first in range((links - 1) // 4 * 4, -1, -4):
+        second, third, fourth = _next_three(first, links)
+        a = load(state, (HARM, first * WIDTH))
+        b = load(state, (HARM, second * WIDTH)) * (second - first)
+        c = load(state, (HARM, third * WIDTH)) * (third - second)
+        d = load(state, (HARM, fourth * WIDTH)) * (fourth - third)
+        for tx in range(links):
+            price = load(state, (SUM, tx * WIDTH))
+            price += load(cross, (0, first, tx, 0)) * a
+            price += load(cross, (0, second, tx, 0)) * b
+            price += load(cross, (0, third, tx, 0)) * c
+            price += load(cross, (0, fourth, tx, 0)) * d
+            store(state, (SUM, tx * WIDTH), price)
 
 
 @kernel
@@ -152,7 +172,7 @@ def iterate_blocks(
         running, previous, count, changed = spread(1), spread(-np.inf), 0, 1
         for _ in range(iterations):
             if by_sample:
-                _sum_by_sample(cross[block], caused, state, power)
+                _interference_by_sample(cross[block], state)
             else:
                 if changed:
                     count = 0
@@ -167,7 +187,7 @@ def iterate_blocks(
                 if not bits(running > 0):
                     break
             if by_sample:
-                _sum_by_sample(cross[block], heard, state, harm)
+                _prices_by_sample(cross[block], state)
             else:
                 _sum_by_link(cross[block], heard, state, harm, on[:count])
             changed = _transmit(direct, block, state, running)
