@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
 from solvers.problems.d2d import OBJECTIVES, D2DForm
@@ -19,7 +18,7 @@ from solvers.problems.d2d import OBJECTIVES, D2DForm
 _kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 KEEP = -1.0
-"""In a start, the power that the best allocation so far has there."""
+"""In a start, the best allocation's power there; `KEEP - d` takes it from d channels further on."""
 
 _EFFICIENCY, _POWER = OBJECTIVES.index("efficiency"), OBJECTIVES.index("power")
 _ITERATIONS = 60
@@ -261,13 +260,16 @@ def _advance(state: _State, barrier: float) -> tuple[float, float]:
 
 
 @_kernel
-def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, steps: int) -> float:
-    """Iterate from `state.x`, keep in `best` any point that costs less than `record`."""
+def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, start: int) -> float:
+    """Iterate from `state.x`, keep in `best` any point that costs less than `record`.
+
+    Start −1 is only scored. Those after start 0 are dropped once they cannot catch up.
+    """
     x = state.x
     channels, pairs = x.shape
     terms = x.size + len(state.dual)
     barrier, damping, before = _FIRST_BARRIER / pairs, 0.0, np.inf
-    for iteration in range(steps + 1):
+    for iteration in range(_ITERATIONS if start >= 0 else 1):
         value, shortfall = _evaluate(sample, state)
         cost = np.log(value) if sample.objective == _POWER else -np.log(value)
         score = cost if shortfall == 0.0 else _UNMET + shortfall
@@ -279,9 +281,8 @@ def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, st
         merit = cost + shortfall
         doubt = 3.0 * abs(merit - before) + terms * barrier
         before = merit
-        hopeless = record < _UNMET and iteration > 2 and merit - doubt > record - 1e-7
-        hopeless = hopeless and merit > record + 1e-4
-        if iteration == steps or hopeless or not doubt > 2.0 * terms * _LAST_BARRIER:
+        hopeless = start > 0 and iteration > 2 and merit > record + max(doubt, 1e-4)
+        if start < 0 or hopeless or not doubt > 2.0 * terms * _LAST_BARRIER:
             break
         if iteration == 0:
             for c in range(len(state.dual)):
@@ -308,7 +309,7 @@ def _polish_batch(
     weights: FloatArray,
     budget: FloatArray,
     circuit: FloatArray,
-    objective: NDArray[np.float64],
+    objective: FloatArray,
     starts: FloatArray,
     best: FloatArray,
 ) -> None:
@@ -338,10 +339,12 @@ def _polish_batch(
             for m in range(channels):
                 for k in range(pairs):
                     given = starts[s, start, m, k] if start >= 0 else KEEP
-                    x[m, k] = best[s, m, k] if given == KEEP else given
+                    x[m, k] = (
+                        given if given >= 0.0 else best[s, (m + int(KEEP - given)) % channels, k]
+                    )
                     if start >= 0:
                         loudest = max(leak[s, m, k], 1.0)
                         for j in range(pairs):
                             loudest = max(loudest, snr[s, m, j, k])
                         x[m, k] = max(x[m, k], 1e-2 / loudest)
-            record = _descend(sample, state, best[s], record, _ITERATIONS * (start >= 0))
+            record = _descend(sample, state, best[s], record, start)

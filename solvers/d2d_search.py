@@ -5,7 +5,6 @@ import itertools
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
 from solvers.d2d_polish import KEEP, polish
@@ -15,8 +14,9 @@ from solvers.problems import D2D
 from solvers.problems.d2d import D2DForm
 
 _MOST_PATTERNS = 64
-_MOST_MOVES = 200
-_SAMPLES_AT_ONCE = 64
+_MOST_TRIES = 400
+_TRIES_A_POWER = 12
+_TRIES_AT_ONCE = 64
 
 
 def search_d2d(problem: D2D) -> FloatArray:
@@ -29,11 +29,14 @@ def search_d2d(problem: D2D) -> FloatArray:
 
 
 def _fractions(form: D2DForm) -> FloatArray:
-    tries = _tries(*form.leak.shape[1:])
-    channels_used = np.maximum((tries > 0).sum(axis=-1, keepdims=True), 1)
-    level = np.minimum(1.0 / channels_used, _ceiling(form)[:, np.newaxis])
-    starts = np.where(tries > 0, 0.9 * level, tries)
-    return polish(*as_pairs(form), starts, np.zeros(form.leak.shape))
+    tries, ceiling = _tries(*form.leak.shape[1:]), _ceiling(form)[:, np.newaxis]
+    best = np.zeros(form.leak.shape)
+    for first in range(0, len(tries), _TRIES_AT_ONCE):
+        some = tries[first : first + _TRIES_AT_ONCE]
+        even = 1.0 / np.maximum((some > 0).sum(axis=-1, keepdims=True), 1)
+        starts = np.where(some > 0, 0.9 * np.minimum(even, ceiling), some)
+        best = polish(*as_pairs(form), starts, best)
+    return best
 
 
 def _ceiling(form: D2DForm) -> FloatArray:
@@ -46,32 +49,41 @@ def _ceiling(form: D2DForm) -> FloatArray:
 
 
 @functools.cache
-def _tries(pairs: int, channels: int) -> NDArray[np.float64]:
-    """Return on-off patterns (tries, K, M) of 1, 0 and `KEEP`, the same for every sample.
+def _tries(pairs: int, channels: int) -> FloatArray:
+    """Return starts (tries, K, M) for `polish`, with 1 for on; the same for every sample.
 
-    Small problems get every pattern. Larger ones get changes to the best allocation so far.
+    The smallest problems get every on-off pattern. The others get random patterns, and then
+    changes to the best allocation so far.
     """
-    if channels < 7 and (2**channels - 1) ** pairs <= _MOST_PATTERNS and channels > 1:
+    if channels > 1 and (2**channels - 1) ** pairs <= _MOST_PATTERNS:
         subsets = list(itertools.product((1.0, 0.0), repeat=channels))[:-1]
         return np.array(list(itertools.product(subsets, repeat=pairs)))
     rng = np.random.default_rng(0)
-    count = min(_MOST_MOVES, 6 * pairs * channels)
-    tries = np.full((count, pairs, channels), KEEP)
-    tries[0] = 1.0
-    for index, pattern in enumerate(tries[1:]):
-        pair, channel = divmod(index * 1 % (pairs * channels), channels)
-        pair, channel = rng.integers(pairs), rng.integers(channels)
-        kind = index % 4
-        if kind == 0:
-            pattern[:, channel] = 0.0
-            pattern[pair, channel] = 1.0
-        elif kind == 1:
-            pattern[pair] = 0.0
-            pattern[pair, channel] = 1.0
-        elif kind == 2:
-            pattern[:, channel] = rng.random(pairs) < 0.5
-        else:
-            other = rng.integers(channels)
-            pattern[:, channel] = rng.random(pairs) < 0.5
-            pattern[:, other] = 1.0 - pattern[:, channel]
-    return tries
+    count = min(_MOST_TRIES, _TRIES_A_POWER * pairs * channels)
+    fresh = rng.random((count // 4, pairs, channels)) < 0.5
+    changes = [_change(rng, kind % 6, pairs, channels) for kind in range(count - len(fresh))]
+    return np.concatenate([np.ones((1, pairs, channels)), fresh, changes])
+
+
+def _change(rng: np.random.Generator, kind: int, pairs: int, channels: int) -> FloatArray:
+    start = np.full((pairs, channels), KEEP)
+    pair, rival = np.resize(rng.permutation(pairs), 2)
+    here, there = np.resize(rng.permutation(channels), 2)
+    if kind == 0:  # a pair takes a channel for itself
+        start[:, here] = 0.0
+        start[pair, here] = 1.0
+    elif kind == 1:  # two channels trade their pairs
+        start[:, here] -= (there - here) % channels
+        start[:, there] -= (here - there) % channels
+    elif kind == 2:  # two pairs trade places on two channels
+        start[pair, there] = start[rival, here] = 0.0
+        start[pair, here] = start[rival, there] = 1.0
+    elif kind == 3:  # a pair moves to one channel
+        start[pair] = 0.0
+        start[pair, here] = 1.0
+    elif kind == 4:  # a channel is dealt afresh
+        start[:, here] = rng.random(pairs) < 0.5
+    else:  # two channels split the pairs between them
+        start[:, here] = rng.random(pairs) < 0.5
+        start[:, there] = 1.0 - start[:, here]
+    return start

@@ -144,16 +144,20 @@ def _solve_pairs(form: D2DForm, weights: FloatArray, start: FloatArray) -> Float
     value, gradient = _objective(form, weights)
     if value(fraction(point)) == 0.0 or (form.pursues("power")[0] and not needy.any()):
         return np.zeros_like(start)
-    sign, offset = -10.0, 1e-9 * value(fraction(point))
-    if form.pursues("power")[0]:
-        # Less than any solution spends, so that the logarithm does not reward switching off.
-        sign = 10.0
-        offset = 0.5 * np.sum(needs * form.budget[0, needy] / form.direct[0, needy].max(axis=-1))
-    cost: Smooth = (
-        lambda x: sign * math.log(value(fraction(x)) + offset),
-        lambda x: sign / (value(fraction(x)) + offset) * gradient(fraction(x)).ravel() * pace(x),
-    )
-    return fraction(_minimise(cost, (slack, slack_jacobian), point, upper))
+    sign = 1.0 if form.pursues("power")[0] else -10.0
+
+    def cost(scale: float) -> Smooth:
+        return (
+            lambda x: scale * value(fraction(x)),
+            lambda x: scale * gradient(fraction(x)).ravel() * pace(x),
+        )
+
+    for _ in range(_ATTEMPTS):  # SLSQP's accuracy is absolute, so rescale as the value moves
+        before = value(fraction(point))
+        point = _minimise(cost(sign / before), (slack, slack_jacobian), point, upper)
+        if 0.1 < value(fraction(point)) / before < 10.0:
+            return fraction(point)
+    raise SolverError("the objective does not settle")
 
 
 def _close_shortfall(
