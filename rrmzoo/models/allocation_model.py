@@ -44,8 +44,8 @@ class AllocationModel(keras.Model):
     PROBLEM: ClassVar[type[Problem]]
     FINETUNE_RATE: ClassVar[float] = 3e-4
     """Adam's learning rate for weights that are already trained."""
-    history = 0
-    """How many earlier samples the network sees with each one."""
+    lookback = 0
+    """How many earlier samples the network sees with each one. Keras owns the name `history`."""
     copies = 1
     """How many arrays the size of the gains the network works on at once."""
 
@@ -125,7 +125,7 @@ class AllocationModel(keras.Model):
 
     def inputs_at(self, problem: Problem, rows: slice) -> NDArray[np.float32]:
         """Return the inputs for consecutive samples, each with the history that it has."""
-        lead = min(self.history, rows.start)
+        lead = min(self.lookback, rows.start)
         return self._pack(problem[rows.start - lead : rows.stop])[lead:]
 
     def inputs_for(self, problem: Problem) -> NDArray[np.float32]:
