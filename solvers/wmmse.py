@@ -14,7 +14,7 @@ from solvers.parallel import for_each_piece
 from solvers.problems import Interference
 from solvers.registry import serves
 
-_FEW_LINKS = 36
+_FEW_LINKS = 34
 """Up to this many links, sixteen samples are solved side by side."""
 _GRAIN_VALUES = 2**15
 

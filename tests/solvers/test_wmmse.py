@@ -30,7 +30,7 @@ def test_matches_the_test_set_of_sun_et_al(links, full, stopped):
 
 
 @pytest.mark.parametrize("links", [1, 7, 18, 37, 70, 100])
-@pytest.mark.parametrize("options", [{}, {"iterations": 3}, {"tol": 0.05}])
+@pytest.mark.parametrize("options", [{}, {"iterations": 3}, {"tol": 0.5}])
 def test_matches_the_textbook_with_weights_budgets_and_a_start(links, options):
     drawn = rrmzoo.generate("ad-hoc", samples=5, seed=links, links=links)
     noise, budget, weights, share = np.random.default_rng(0).uniform(0.2, 3, (4, links))
