@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,7 +20,11 @@ from solvers.errors import InputError
 
 MAX_BYTES = 2**30
 _DIALECT_CHARACTERS = 2**13
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([,. ])\d{3})(?:\1\d{3})*(?!\1)[,.]\d+")
+_MAYBE_THOUSANDS = {
+    mark: re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}[{mark}]\d{{3}}(?= )") for mark in ",."
+}
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|#?N/A", re.IGNORECASE)
 
 Row: TypeAlias = tuple[int, list[str]]
 """A line number and its cells."""
@@ -45,17 +50,24 @@ def _rows(path: Path, stack: ExitStack) -> tuple[Iterator[Row], str]:
 
 
 def _number(cell: str) -> complex | None:
+    """Return the number that a cell spells, with either decimal mark, or None."""
+    text = unicodedata.normalize("NFKC", cell).strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
     try:
-        return complex(re.sub(r"i(\)?)$", r"j\1", cell.strip()).replace(",", ".").replace("−", "-"))
+        return complex(re.sub(r"i(\)?)$", r"j\1", text).replace(",", "."))
     except ValueError:
         return None
 
 
 def _is_heading(cells: list[str]) -> bool:
     """Return whether a row above the numbers is a title or a header, and no damaged sample."""
-    written = [cell for cell in cells if cell.strip()]
-    words = sum(_number(cell) is None for cell in written)
-    return 2 * words >= len(written) or cells[0].startswith("#")
+    if any(_FAILED_FORMULA.fullmatch(cell.strip()) for cell in cells):
+        return False
+    numbers = [_number(cell) for cell in cells if cell.strip()]
+    fractions = any(number is not None and number.real % 1 for number in numbers)
+    words = numbers.count(None) / len(numbers)
+    return words > 0.5 or (words == 0.5 and not fractions) or cells[0].strip() == "#"
 
 
 def _counts(cells: list[str]) -> bool:
@@ -93,27 +105,29 @@ def _values(path: Path, line: int, cells: list[str]) -> NDArray:
 
 
 class _DecimalMarks:
-    """Refuses a table in which a comma or a point may group thousands."""
+    """Refuses a table in which a cell such as 1,234 or 1.234 may mean two things."""
 
     def __init__(self, path: Path, delimiter: str) -> None:
-        self._path, self._delimiter = path, delimiter
-        self._point = False
-        self._comma: tuple[int, str] | None = None
-        self._plainly_decimal = delimiter != ","
+        self._path = path
+        self._comma_in_doubt = delimiter == ","
+        self._doubtful: dict[str, tuple[int, str]] = {}
+        self._seen: set[str] = set()
 
     def see(self, line: int, cells: list[str]) -> None:
-        text = "".join(cells)
-        self._point |= "." in text
-        if "," in text and not (self._comma and self._plainly_decimal):
-            commas = [cell.strip() for cell in cells if "," in cell]
-            self._comma = self._comma or (line, commas[0])
-            self._plainly_decimal |= not all(map(_THOUSANDS.fullmatch, commas))
+        text = " ".join(cells) + " "
+        for mark, pattern in _MAYBE_THOUSANDS.items():
+            if mark in text:
+                self._seen.add(mark)
+                if mark not in self._doubtful and (match := pattern.search(text)):
+                    self._doubtful[mark] = (line, match[0])
+        if self._comma_in_doubt and "," in text:
+            self._comma_in_doubt = "," not in _MAYBE_THOUSANDS[","].sub("", text)
 
     def check(self) -> None:
-        if self._comma and (self._point or not self._plainly_decimal):
-            line, cell = self._comma
+        if self._doubtful and (len(self._seen) > 1 or ("," in self._seen and self._comma_in_doubt)):
+            line, cell = min(self._doubtful.values())
             raise InputError(
-                f"line {line} of {self._path} has {cell!r}, whose comma may mark decimals or "
+                f"line {line} of {self._path} has {cell!r}, whose mark may part decimals or "
                 "thousands; save the table with one decimal mark and no thousands separators."
             )
 
@@ -133,7 +147,14 @@ def open_csv(path: Path, stack: ExitStack) -> dict[str, Stored]:
             first_line, width = line, len(cells)
             margin = next(n for n, cell in enumerate(cells) if cell.strip())
             labels = int(len(header) == width and not header[margin].strip())
-        if len(cells) != width or any(map(str.strip, cells[:margin])):
+            if len(header) > width:
+                raise InputError(
+                    f"{path} has {len(header)} columns in its header but {width} values on line "
+                    f"{line}; fill every column, with 0 for no link."
+                )
+        if any(map(str.strip, cells[:margin])):
+            raise InputError(f"line {first_line} of {path} has an empty cell; write 0 for no link.")
+        if len(cells) != width:
             raise InputError(
                 f"{path} is ragged: line {line} has {len(cells)} values and line {first_line} has "
                 f"{width}; every row must hold one whole sample."

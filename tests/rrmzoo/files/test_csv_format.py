@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+from rrmzoo.files import read
+from solvers import InputError
+
+TABLE = [[0.5, 1.25, 3e-5], [1234.5, 0, 2], [7, 0.125, 4]]
+PLAIN = "0.5,1.25,3e-05\n1234.5,0,2\n7,0.125,4\n"
+GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+
+
+def gains(folder, text, problem="single-link", encoding="utf-8", **options):
+    (folder / "a.csv").write_bytes(text.encode(encoding))
+    return read(folder / "a.csv", problem, noise=1, max_power=1, **options).gain
+
+
+def labelled(header, labels):
+    rows = zip(labels, PLAIN.splitlines(), strict=True)
+    return "\n".join([header, *(f"{label},{row}" for label, row in rows)])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (PLAIN, "utf-8-sig"),
+        (PLAIN.replace("\n", "\r\n,,\r\n\r\n"), "ascii"),
+        ("Site A, May 2024\n\ng1,g2,g3\n" + PLAIN, "ascii"),
+        ("Kanäle;;\nStärke 1;Stärke 2;Stärke 3\n" + GERMAN, "cp1252"),
+        ("sep=;\n" + GERMAN, "ascii"),
+        (GERMAN.replace("1234", "1.234"), "ascii"),
+        (PLAIN.replace("1234.5", '"1,234.5"'), "ascii"),
+        (PLAIN.replace(",", "\t"), "utf-16"),
+        ("# gains\n" + PLAIN.replace(",", "   "), "ascii"),
+        (PLAIN.replace(",", ", "), "ascii"),
+        ('"0,5","1,25",3e-05\n"1234,5",0,2\n7,"0,125",4\n', "ascii"),
+        ("0,1,2\n" + PLAIN, "ascii"),
+        (labelled(",0,1,2", "012"), "ascii"),
+        (labelled(",a,b,c", "xyz"), "ascii"),
+        (labelled("sample,a,b,c", "123"), "ascii"),
+        (labelled(",a,b,c", [""] * 3), "ascii"),
+    ],
+)
+def test_spreadsheet_forms_read_alike(tmp_path, text, encoding):
+    assert gains(tmp_path, text, encoding=encoding).tolist() == TABLE
+
+
+@given(
+    arrays.arrays(float, arrays.array_shapes(min_dims=2, max_dims=2), elements=st.floats(0, 1e9)),
+    st.sampled_from([(",", "."), (";", ","), (";", "."), ("\t", ","), (" ", ".")]),
+    st.sampled_from(["%.3f", "%.6e"]),
+)
+def test_any_table_comes_back(tmp_path_factory, table, marks, style):
+    table = np.hstack([table, table])
+    cells = np.char.mod(style, table)
+    text = "\n".join(marks[0].join(row) for row in np.char.replace(cells, ".", marks[1]))
+    assert np.array_equal(gains(tmp_path_factory.mktemp("csv"), text), cells.astype(float))
+
+
+def test_complex_cells_and_whole_numbers(tmp_path):
+    assert gains(tmp_path, "3+4i,(0+2j)\n1,-1-1i\n").tolist() == [[25, 4], [1, 2]]
+    assert gains(tmp_path, "0,1,2\n3,4,5\n").tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_a_square_table_is_one_sample_unless_it_may_be_rows(tmp_path):
+    assert gains(tmp_path, PLAIN, "interference").tolist() == TABLE
+    four = "1.5,2,3,4\n" * 4
+    with pytest.raises(InputError, match=r"--shape 2,2.*--axes rx,tx"):
+        gains(tmp_path, four, "interference")
+    assert gains(tmp_path, four, "interference", shape="2,2").shape == (4, 2, 2)
+    assert gains(tmp_path, four, "interference", axes="rx,tx").shape == (4, 4)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (PLAIN + "1,2\n", "ragged: line 4"),
+        (PLAIN.replace("0.5", "#DIV/0!"), "line 1 .*#DIV/0!"),
+        (PLAIN.replace("0.5", "about 0.5"), "line 1 .*about"),
+        (PLAIN.replace("0.5", ""), "line 1 .*empty cell"),
+        (PLAIN.replace("1.25", ""), "line 1 .*empty cell"),
+        ("a,b,c,d\n" + PLAIN.replace("\n", ",\n"), "4 columns"),
+        (PLAIN.replace("1234.5", '"1,234"'), "line 2 .*thousands"),
+        (GERMAN.replace("1234,5", "1.234"), "line 2 .*thousands"),
+        ("a,b,c\n", "no row of numbers"),
+    ],
+)
+def test_damaged_tables_are_refused(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        gains(tmp_path, text)
