@@ -1,6 +1,7 @@
 """Loading a preset or a saved model, without running any code from the file."""
 
 import json
+import tempfile
 import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,7 +64,8 @@ def _load_file(path: Path) -> "AllocationModel":
     if not (isinstance(kind, type) and issubclass(kind, AllocationModel)):
         raise InputError(f"{path} is not an rrmzoo model; other layers and code are never loaded.")
     model = kind(**arguments)
-    model.load_weights(path)
+    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
+        model.load_weights(archive.extract(WEIGHTS_FILE, folder))
     return model
 
 

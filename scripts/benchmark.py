@@ -20,7 +20,8 @@ from rrmzoo.cli.main import guarded
 from rrmzoo.files import check_output
 from solvers.atomic import written_whole
 
-SUITES = sorted({module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - {"timing"})
+_SHARED = {"timing", "interference_references"}
+SUITES = sorted({module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - _SHARED)
 
 
 def run(args: argparse.Namespace) -> None:
