@@ -1,6 +1,7 @@
 """The flags that describe FILE, and saying how it was read."""
 
 import argparse
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -90,5 +91,5 @@ def streamed_problem(
 ) -> Iterator[Source]:
     """Open FILE like `read_problem`, without loading it. The median is of its first samples."""
     with _opened(path, args, implied) as source:
-        _report(source, source[: max(1, _SURVEYED_VALUES // int(np.prod(source.shape[1:])))])
+        _report(source, source[: max(1, _SURVEYED_VALUES // math.prod(source.shape[1:]))])
         yield source

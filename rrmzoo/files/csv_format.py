@@ -21,9 +21,8 @@ from solvers.errors import InputError
 MAX_BYTES = 2**30
 _DIALECT_CHARACTERS = 2**13
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([,. ])\d{3})(?:\1\d{3})*(?!\1)[,.]\d+")
-_MAYBE_THOUSANDS = {
-    mark: re.compile(rf"(?<![\d.,])[1-9]\d{{0,2}}[{mark}]\d{{3}}(?= )") for mark in ",."
-}
+_MAYBE_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?= )")
+_THREE_DECIMALS = {mark: re.compile(rf"[{mark}]\d\d\d ") for mark in ",."}
 _FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|#?N/A", re.IGNORECASE)
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -33,7 +32,8 @@ Row: TypeAlias = tuple[int, list[str]]
 def _rows(path: Path, stack: ExitStack) -> tuple[Iterator[Row], str]:
     """Return the rows that are not empty, without their empty last cells, and the delimiter."""
     file = stack.enter_context(path.open(encoding=get_encoding(path), errors="replace", newline=""))
-    sample = "".join(file.readlines(_DIALECT_CHARACTERS))
+    lines = [line for line in file.readlines(_DIALECT_CHARACTERS) if re.search(r"\d", line)]
+    sample = "".join(lines[len(lines) // 2 :])  # clear of any title
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", " ", "|"])
     delimiter = dialect.delimiter if dialect and dialect.delimiter else ";"
     file.seek(0)
@@ -93,7 +93,8 @@ def _split_header(rows: Iterator[Row]) -> tuple[list[list[str]], Iterator[Row]]:
 
 def _values(path: Path, line: int, cells: list[str]) -> NDArray:
     try:
-        return np.array([cell.replace(",", ".") for cell in cells], dtype=np.float64)
+        pointed = [cell.replace(",", ".") for cell in cells] if "," in "".join(cells) else cells
+        return np.fromiter(map(float, pointed), np.float64, len(cells))
     except ValueError:
         numbers = [_number(cell) for cell in cells]
     if None in numbers:
@@ -110,22 +111,23 @@ class _DecimalMarks:
     def __init__(self, path: Path, delimiter: str) -> None:
         self._path = path
         self._comma_in_doubt = delimiter == ","
-        self._doubtful: dict[str, tuple[int, str]] = {}
+        self._doubtful: tuple[int, str] | None = None
         self._seen: set[str] = set()
 
     def see(self, line: int, cells: list[str]) -> None:
         text = " ".join(cells) + " "
-        for mark, pattern in _MAYBE_THOUSANDS.items():
+        for mark, quick_test in _THREE_DECIMALS.items():
             if mark in text:
                 self._seen.add(mark)
-                if mark not in self._doubtful and (match := pattern.search(text)):
-                    self._doubtful[mark] = (line, match[0])
+                worth_a_search = self._doubtful is None and quick_test.search(text)
+                if worth_a_search and (match := _MAYBE_THOUSANDS.search(text)):
+                    self._doubtful = (line, match[0])
         if self._comma_in_doubt and "," in text:
-            self._comma_in_doubt = "," not in _MAYBE_THOUSANDS[","].sub("", text)
+            self._comma_in_doubt = "," not in _MAYBE_THOUSANDS.sub("", text)
 
     def check(self) -> None:
         if self._doubtful and (len(self._seen) > 1 or ("," in self._seen and self._comma_in_doubt)):
-            line, cell = min(self._doubtful.values())
+            line, cell = self._doubtful
             raise InputError(
                 f"line {line} of {self._path} has {cell!r}, whose mark may part decimals or "
                 "thousands; save the table with one decimal mark and no thousands separators."
@@ -147,7 +149,7 @@ def open_csv(path: Path, stack: ExitStack) -> dict[str, Stored]:
             first_line, width = line, len(cells)
             margin = next(n for n, cell in enumerate(cells) if cell.strip())
             labels = int(len(header) == width and not header[margin].strip())
-            if len(header) > width:
+            if len(header) > width and delimiter != " ":
                 raise InputError(
                     f"{path} has {len(header)} columns in its header but {width} values on line "
                     f"{line}; fill every column, with 0 for no link."

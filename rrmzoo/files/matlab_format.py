@@ -44,7 +44,7 @@ def open_matlab(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return the numeric variables by name; a struct's field is `struct/field`."""
     if h5py.is_hdf5(path):
         return open_hdf5(path, stack)
-    arrays = {}
+    arrays: dict[str, Stored] = {}
     for name, shape, kind in scipy.io.whosmat(stack.enter_context(path.open("rb"))):
         if kind == "struct":
             arrays.update(_fields(name, _variable(path, name)))

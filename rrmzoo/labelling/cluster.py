@@ -50,6 +50,9 @@ def _local_cluster(stack: ExitStack, workers: int) -> Any:
 def connected(scheduler: str | None, workers: int | None, tasks: int) -> Iterator[Any]:
     """Yield a client of `scheduler`, or of local workers that end with the block."""
     with ExitStack() as stack:
+        client_log = logging.getLogger("distributed.client")  # repeats what our errors say
+        stack.callback(client_log.setLevel, client_log.level)
+        client_log.setLevel(logging.CRITICAL)
         address = scheduler or _local_cluster(stack, min(workers or CPU_COUNT, tasks))
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

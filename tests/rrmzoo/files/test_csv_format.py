@@ -59,6 +59,10 @@ def test_any_table_comes_back(tmp_path_factory, table, marks, style):
     assert np.array_equal(gains(tmp_path_factory.mktemp("csv"), text), cells.astype(float))
 
 
+def test_a_title_does_not_set_the_delimiter(tmp_path):
+    assert gains(tmp_path, "Site A, run 3\n1,5;2,5\n").tolist() == [[1.5, 2.5]]
+
+
 def test_complex_cells_and_whole_numbers(tmp_path):
     assert gains(tmp_path, "3+4i,(0+2j)\n1,-1-1i\n").tolist() == [[25, 4], [1, 2]]
     assert gains(tmp_path, "0,1,2\n3,4,5\n").tolist() == [[0, 1, 2], [3, 4, 5]]
