@@ -1,5 +1,7 @@
 """SingleLink and OFDMA by CVXPY: the independent check of water-filling."""
 
+import contextlib
+
 import numpy as np
 
 from solvers.arrays import FloatArray, first_maximum
@@ -7,13 +9,15 @@ from solvers.errors import SolverError
 from solvers.problems import OFDMA, SingleLink
 from solvers.registry import serves
 
-_FAINT = 1e-3
-"""Below this SNR the logarithm is within 1e-6 of its parabola, which a solver can still resolve."""
-_ACCURACY = {"tol_gap_abs": 1e-9, "tol_gap_rel": 1e-9, "tol_feas": 1e-9}
+_FAINT = 1e-2
+"""Below this SNR a solver resolves the logarithm's parabola better than the logarithm itself."""
+_TOLERANCES = ("tol_gap_abs", "tol_gap_rel", "tol_feas")
+_ACCURACY = dict.fromkeys(_TOLERANCES, 1e-10) | {f"reduced_{name}": 1e-7 for name in _TOLERANCES}
+"""What Clarabel aims for, and the least that it may settle for."""
 
 
 def _quick(problem: SingleLink | OFDMA) -> bool:
-    return len(problem) * (5e-3 + 5e-5 * problem.shape[-1]) < 8
+    return len(problem) * (1e-2 + 5e-5 * problem.shape[-1]) < 8
 
 
 @serves(SingleLink, OFDMA, quick=_quick)
@@ -42,16 +46,21 @@ def _spread(snr: FloatArray, index: int) -> FloatArray:
 
     units = cp.Variable(len(snr), nonneg=True)
     slope = snr / len(snr)
+    constraints = [cp.sum(units) == len(snr)]
     if snr.max() < _FAINT:
-        rate = (slope @ units - 0.5 * slope**2 @ cp.square(units)) / slope.max()
+        goal = (slope @ units - 0.5 * slope**2 @ cp.square(units)) / slope.max()
     else:
-        rate = cp.sum(cp.log(1.0 / (1.0 + slope) + cp.multiply(slope / (1.0 + slope), units)))
-    programme = cp.Problem(cp.Maximize(rate), [cp.sum(units) == len(snr)])
-    for step in (0.9, 0.7, 0.5):  # shorter steps get past a stall on exponential cones
-        try:
-            programme.solve(solver=cp.CLARABEL, max_step_fraction=step, **_ACCURACY)
-        except cp.SolverError:
-            continue
-        if programme.status == cp.OPTIMAL:
-            return units.value / len(snr) * (snr > 0.0)
-    raise SolverError(f"convex did not converge on sample {index}; use water_filling.")
+        # The geometric mean as a tree of second-order cones: exponential cones often stall.
+        width = 1 << (len(snr) - 1).bit_length()
+        means = cp.multiply(slope / (1.0 + slope), units) + 1.0 / (1.0 + slope)
+        means = cp.hstack([means, np.ones(width - len(snr))]) if width > len(snr) else means
+        while means.size > 1:
+            left, right, means = means[::2], means[1::2], cp.Variable(means.size // 2)
+            constraints.append(cp.SOC(left + right, cp.vstack([2.0 * means, left - right])))
+        goal = width * (means[0] - 1.0)
+    programme = cp.Problem(cp.Maximize(goal), constraints)
+    with contextlib.suppress(cp.SolverError):
+        programme.solve(solver=cp.CLARABEL, **_ACCURACY)
+    if programme.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
+        raise SolverError(f"convex did not converge on sample {index}; use water_filling.")
+    return units.value / len(snr) * (snr > 0.0)

@@ -44,7 +44,7 @@ class _Sample(NamedTuple):
 
 
 class _State(NamedTuple):
-    """An iterate. Its C = M + 2K constraints are the channels' limits, the budgets and the rates."""
+    """An iterate. Its C = M + 2K constraints are the channels' limits, budgets and rates."""
 
     x: FloatArray  # (M, K) fractions of the budget
     disturbance: FloatArray  # (M, K)
@@ -70,8 +70,8 @@ def polish(form: D2DForm, weights: FloatArray, starts: FloatArray, best: FloatAr
     """
     # A pair that can reach no rate at all must not draw the others' effort.
     need = form.min_rate * math.log(2.0) * (form.direct.max(axis=-1) > 0.0)
-    arrays = (form.snr.transpose(0, 3, 1, 2), form.leak.swapaxes(1, 2), need, weights)
-    arrays += (form.budget, form.circuit, form.objective, starts.swapaxes(2, 3))
+    arrays = [form.snr.transpose(0, 3, 1, 2), form.leak.swapaxes(1, 2), need, weights]
+    arrays += [form.budget, form.circuit, form.objective, starts.swapaxes(2, 3)]
     found = np.array(best.swapaxes(1, 2), order="C")
     _polish_batch(*(np.array(array, np.float64, order="C") for array in arrays), found)
     return form.project(np.ascontiguousarray(found.swapaxes(1, 2)))
@@ -263,26 +263,31 @@ def _advance(state: _State, barrier: float) -> tuple[float, float]:
 def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, start: int) -> float:
     """Iterate from `state.x`, keep in `best` any point that costs less than `record`.
 
-    Start −1 is only scored. Those after start 0 are dropped once they cannot catch up.
+    Start −1 is only scored. Those after start 0 are dropped once they cannot catch up, or are
+    about to arrive at `best`.
     """
     x = state.x
     channels, pairs = x.shape
     terms = x.size + len(state.dual)
+    to_beat = record
     barrier, damping, before = _FIRST_BARRIER / pairs, 0.0, np.inf
     for iteration in range(_ITERATIONS if start >= 0 else 1):
         value, shortfall = _evaluate(sample, state)
         cost = np.log(value) if sample.objective == _POWER else -np.log(value)
         score = cost if shortfall == 0.0 else _UNMET + shortfall
-        if score < record:
-            record = score
-            for m in range(channels):
-                for k in range(pairs):
-                    best[m, k] = x[m, k]
+        apart, size = 0.0, 0.0
+        for m in range(channels):
+            for k in range(pairs):
+                best[m, k] = x[m, k] if score < record else best[m, k]
+                apart += abs(x[m, k] - best[m, k])
+                size += best[m, k]
+        record = min(record, score)
         merit = cost + shortfall
         doubt = 3.0 * abs(merit - before) + terms * barrier
         before = merit
         hopeless = start > 0 and iteration > 2 and merit > record + max(doubt, 1e-4)
-        if start < 0 or hopeless or not doubt > 2.0 * terms * _LAST_BARRIER:
+        known = start > 0 and record == to_beat and doubt < 1e-3 and apart < 1e-3 * size
+        if start < 0 or known or hopeless or not doubt > 2.0 * terms * _LAST_BARRIER:
             break
         if iteration == 0:
             for c in range(len(state.dual)):
@@ -299,6 +304,40 @@ def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, st
         if length == 1.0:
             barrier = max(min(barrier, 0.3 * max(gap, barrier)), _LAST_BARRIER)
     return record
+
+
+@_kernel
+def _loudest(sample: _Sample, m: int, k: int) -> float:
+    """Return how strongly pair `k` is heard anywhere on channel `m` at full budget, at least 1."""
+    loudest = max(sample.leak[m, k], 1.0)
+    for j in range(len(sample.need)):
+        loudest = max(loudest, sample.snr[m, j, k])
+    return loudest
+
+
+@_kernel
+def _place(sample: _Sample, x: FloatArray, start: FloatArray, best: FloatArray) -> None:
+    """Set `x` to a start, with each power that is off just out of earshot."""
+    channels, pairs = x.shape
+    for m in range(channels):
+        for k in range(pairs):
+            given = start[m, k]
+            wanted = given if given >= 0.0 else best[(m + int(KEEP - given)) % channels, k]
+            x[m, k] = max(wanted, 1e-2 / _loudest(sample, m, k))
+
+
+@_kernel
+def _round_off(sample: _Sample, x: FloatArray, best: FloatArray) -> None:
+    """Set `x` to `best`, on the bounds that an interior point only approaches."""
+    channels, pairs = x.shape
+    for k in range(pairs):
+        spent = 0.0
+        for m in range(channels):
+            x[m, k] = best[m, k] if best[m, k] * _loudest(sample, m, k) > 1e-6 else 0.0
+            spent += x[m, k]
+        if abs(spent - 1.0) < 1e-6:
+            for m in range(channels):
+                x[m, k] /= spent
 
 
 @_kernel
@@ -335,16 +374,10 @@ def _polish_batch(
             snr[s], leak[s], need[s], weights[s], budget[s], circuit[s], int(objective[s])
         )
         record = np.inf
-        for start in range(-1, starts.shape[1]):
-            for m in range(channels):
-                for k in range(pairs):
-                    given = starts[s, start, m, k] if start >= 0 else KEEP
-                    x[m, k] = (
-                        given if given >= 0.0 else best[s, (m + int(KEEP - given)) % channels, k]
-                    )
-                    if start >= 0:
-                        loudest = max(leak[s, m, k], 1.0)
-                        for j in range(pairs):
-                            loudest = max(loudest, snr[s, m, j, k])
-                        x[m, k] = max(x[m, k], 1e-2 / loudest)
-            record = _descend(sample, state, best[s], record, start)
+        for start in range(-1, starts.shape[1] + 1):
+            polished = 0 <= start < starts.shape[1]
+            if polished:
+                _place(sample, x, starts[s, start], best[s])
+            else:
+                _round_off(sample, x, best[s])
+            record = _descend(sample, state, best[s], record, start if polished else -1)

@@ -11,7 +11,7 @@ from solvers.d2d_polish import polish
 from solvers.errors import InputError
 from solvers.pairs import as_pairs
 from solvers.parallel import allocate_in_pieces
-from solvers.problems import D2D, Interference
+from solvers.problems import D2D, Interference, Problem
 from solvers.problems.d2d import D2DForm
 from solvers.problems.interference import InterferenceForm
 from solvers.registry import serves
@@ -28,7 +28,7 @@ MAX_BATCH_POINTS = 10**13
 _SHORTFALL_COST = 1e12
 
 
-def _levels(problem: D2D | Interference) -> tuple[int, int, int]:
+def _levels(problem: Problem) -> tuple[int, int, int]:
     """Return the levels of the finest grid that fits (0 if none does), the pairs and channels."""
     pairs, channels = (*problem.power_shape[1:], 1)[:2]
     fitting = min(MAX_POINTS ** (1 / (pairs * channels)), MAX_CHANNEL_POINTS ** (1 / pairs))
@@ -36,14 +36,16 @@ def _levels(problem: D2D | Interference) -> tuple[int, int, int]:
     return levels * (levels >= COARSEST_LEVELS), pairs, channels
 
 
-def _quick(problem: D2D | Interference) -> bool:
+def _quick(problem: Problem) -> bool:
     levels, pairs, channels = _levels(problem)
-    seconds = 3e-4 + 5e-10 * pairs * levels ** (pairs * channels) + 3e-8 * pairs * levels**pairs
-    return levels > 0 and len(problem) * seconds < 10
+    if levels == 0:
+        return False
+    scan, polishing = 4e-10 * levels ** (pairs * channels), 5e-5 * 2 ** (pairs * channels)
+    return len(problem) * (scan + polishing + 3e-8 * pairs * levels**pairs) < 10
 
 
 @serves(D2D, Interference, quick=_quick)
-def exhaustive(problem: D2D | Interference) -> FloatArray:
+def exhaustive(problem: Problem) -> FloatArray:
     """Try every combination of power levels, and polish the best of each on-off pattern.
 
     The levels are zero and even steps over the 70 dB below the budget: 1 dB for 2 pairs on 2

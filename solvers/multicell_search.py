@@ -156,7 +156,7 @@ def _climb(cells: _Cells, power: FloatArray, worth: FloatArray, tolerance: float
     rate = 0.0
     for _ in range(200):
         for turn in range(3 * stations):
-            _respond(cells, power, turn % stations, 1.0, turn >= 0)
+            _respond(cells, power, turn % stations, 1.0, np.True_)
         before, rate = rate, _measure(cells, power, worth)
         if not rate > before * (1.0 + tolerance):
             break
@@ -188,9 +188,9 @@ def _propose(cells: _Cells, power: FloatArray) -> tuple[FloatArray, FloatArray]:
                 trial[u].fill(0.0)
         _listen(cells, trial)
         if switch_on:
-            _respond(cells, trial, b, 0.0, jump < 0)
+            _respond(cells, trial, b, 0.0, np.False_)
         for turn in range(1, 2 * stations + 1):
-            _respond(cells, trial, (b + turn) % stations, 1.0, jump < 0)
+            _respond(cells, trial, (b + turn) % stations, 1.0, np.False_)
         _measure(cells, trial, found)
         for n in range(subcarriers):
             step[n] = found[n] - worth[n] - gain[n]
@@ -224,7 +224,7 @@ def _search(cells: _Cells, start: FloatArray) -> None:
         if rate == before:
             break
     rate = _climb(cells, power, worth, _FINE)
-    spent = 1.0
+    spent = 1.0  # at very low SNR, rounding can leave a budget overspent
     for b in range(len(cells.sent)):
         spent = max(spent, cells.sent[b].sum())
     if rate > initial * spent:
@@ -246,7 +246,7 @@ def _search_batch(
             cross[s],
             shares[s],
             serving[s],
-            np.zeros(stations) + _FREE,
+            np.full(stations, _FREE),
             np.empty((stations, subcarriers)),
             np.empty((users, subcarriers)),
             np.empty((users, subcarriers)),

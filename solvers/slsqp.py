@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from solvers.arrays import FloatArray
+from solvers.arrays import BoolArray, FloatArray
 from solvers.baselines import equal_power
 from solvers.errors import InputError, SolverError
 from solvers.gradients import efficiency_gradient, multicell_gradient, rate_jacobian
@@ -161,7 +161,7 @@ def _solve_pairs(form: D2DForm, weights: FloatArray, start: FloatArray) -> Float
 
 
 def _close_shortfall(
-    slack: Smooth, is_rate: FloatArray, start: FloatArray, upper: FloatArray
+    slack: Smooth, is_rate: BoolArray, start: FloatArray, upper: FloatArray
 ) -> FloatArray:
     """Minimise the largest relative shortfall of a rate, which is one more variable."""
     last = np.append(np.zeros_like(start), 1.0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from solvers.arrays import FloatArray, first_maximum
 from solvers.parallel import allocate_in_pieces
-from solvers.problems import OFDMA, MultiCell, SingleLink
+from solvers.problems import OFDMA, MultiCell, Problem, SingleLink
 from solvers.problems.form import Form
 from solvers.problems.multi_cell import MultiCellForm
 from solvers.registry import serves
@@ -16,7 +16,7 @@ _GRAIN_VALUES = 2**16
 
 
 @serves(SingleLink, OFDMA, MultiCell)
-def water_filling(problem: SingleLink | OFDMA | MultiCell) -> FloatArray:
+def water_filling(problem: Problem) -> FloatArray:
     """Return p = max(μ − σ²/(κ·g), 0), with the level μ that spends the whole budget.
 
     That is the optimum of SingleLink, and of OFDMA once each subcarrier has gone to its best

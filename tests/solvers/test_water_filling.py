@@ -22,7 +22,7 @@ def test_the_published_water_level():
 
 
 @pytest.mark.parametrize("snr_db", [-120, -35, -20, 0, 30, 120])
-@pytest.mark.parametrize("kind, shape", [(SingleLink, (3, 32)), (OFDMA, (2, 3, 16))])
+@pytest.mark.parametrize("kind, shape", [(SingleLink, (3, 32)), (OFDMA, (2, 3, 11))])
 def test_the_rate_equals_cvxpy(kind, shape, snr_db):
     problem = kind(fading(*shape), noise=1e-9, max_power=1e-9 * 10 ** (snr_db / 10))
     exact, reference = water_filling(problem), convex(problem)
