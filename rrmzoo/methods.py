@@ -34,7 +34,7 @@ def allocator(method: Method, problem: Problem | None = None) -> Allocator:
         method = load(method)
     if problem is not None and hasattr(method, "check"):
         method.check(problem)
-    return getattr(method, "allocate", method)
+    return method.allocate if hasattr(method, "allocate") else method
 
 
 def name_of(method: Method) -> str:

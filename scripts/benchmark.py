@@ -33,10 +33,15 @@ def run(args: argparse.Namespace) -> None:
     for suite in args.suites or SUITES:
         print(f"\n{suite}")
         for row in importlib.import_module(f"benchmarks.{suite}").rows():
-            print(f"  {row.case:<52} {row.measure:<40} {row.value:>11.5g}  {row.target}", flush=True)
+            print(
+                f"  {row.case:<52} {row.measure:<40} {row.value:>11.5g}  {row.target}", flush=True
+            )
             measured.append((suite, *astuple(row)))
     if args.output:
-        with written_whole(args.output) as draft, draft.open("w", encoding="utf-8", newline="") as f:
+        with (
+            written_whole(args.output) as draft,
+            draft.open("w", encoding="utf-8", newline="") as f,
+        ):
             csv.writer(f).writerows([("suite", *(field.name for field in fields(Row))), *measured])
 
 

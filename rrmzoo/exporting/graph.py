@@ -48,7 +48,7 @@ class Graph:
         self.card = json.dumps(model.card | {"model": model.name, "fixed": fixed}, indent=1)
         fields = model.PROBLEM.FIELDS
         gain = {"gain": (None, *model.sizes)}
-        scalars = {name: () for name in _ALWAYS_TAKEN[:2]}
+        scalars = dict.fromkeys(_ALWAYS_TAKEN[:2], ())
         per_link = {
             name: (None,) if field.axis is None else (None, None)
             for name, field in fields.items()

@@ -108,7 +108,9 @@ class CellGraph:
 
         on = ops.maximum(ops.log(ops.mean(size * size, axis=-1, keepdims=True) / used), 0.0)
         trial = self.station_power(on + 0.3 * ops.relu(level - on + 1.0))
-        trial_sinr = form.direct * self._split(trial, headroom) * self._to_users(trial) / disturbance
+        trial_sinr = (
+            form.direct * self._split(trial, headroom) * self._to_users(trial) / disturbance
+        )
         up = others_gain(trial) + form.station_power(ops.log1p(trial_sinr)) * self.unit - rate
         down = others_gain(TURNED_DOWN * power) - rate
 

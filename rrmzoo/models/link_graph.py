@@ -69,7 +69,10 @@ class LinkGraph:
         others = ops.matmul(ops.expand_dims(self.weights, 2), gained)[:, :, 0]
         up, down = ops.split(others, 2, axis=-1)
         total = disturbance + signal
-        own_up, own_down = ops.log((disturbance + self.direct) / total), ops.log(disturbance / total)
+        own_up, own_down = (
+            ops.log((disturbance + self.direct) / total),
+            ops.log(disturbance / total),
+        )
         return up + self.weights * own_up, down + self.weights * own_down
 
     def read(self, logit: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:

@@ -45,7 +45,9 @@ class Budget:
 class Learner(keras.Model):
     """Trains `model` in place with Adam, on any backend, leaving no optimiser state in it."""
 
-    def __init__(self, model: AllocationModel, loss: BatchLoss = own_loss, xla: bool = True) -> None:
+    def __init__(
+        self, model: AllocationModel, loss: BatchLoss = own_loss, xla: bool = True
+    ) -> None:
         super().__init__()
         self.model = model
         self.batch_loss = loss

@@ -24,6 +24,7 @@ class Field:
         skip: Leading positions of that axis that it leaves out.
         positive: Whether zero is refused.
         unbounded: Whether infinity is allowed.
+        optional: Whether it may be None.
     """
 
     per: str = "sample"
@@ -31,6 +32,7 @@ class Field:
     skip: int = 0
     positive: bool = False
     unbounded: bool = False
+    optional: bool = False
 
     def shape(self, gain_shape: tuple[int, ...]) -> tuple[int, ...]:
         """Return the field's shape once it is broadcast."""

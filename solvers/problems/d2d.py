@@ -185,7 +185,7 @@ class D2D(Problem[D2DForm]):
             "min_rate": min_rate,
             "circuit_power": circuit_power,
         }
-        super().__init__(gain, limits)
+        super().__init__(gain, **limits)
         if objective == "efficiency" and not self._arrays["circuit_power"].all():
             raise InputError(
                 "the efficiency objective needs a positive circuit_power: "

@@ -94,7 +94,7 @@ class Interference(Problem[InterferenceForm]):
     FIELDS: ClassVar = {
         "noise": Field("receiver", 1, positive=True),
         "max_power": Field("transmitter", 2),
-        "weights": Field("link", 1),
+        "weights": Field("link", 1, optional=True),
     }
     FORM = InterferenceForm
 
@@ -106,7 +106,7 @@ class Interference(Problem[InterferenceForm]):
         max_power: ArrayLike,
         weights: ArrayLike | None = None,
     ) -> None:
-        super().__init__(gain, {"noise": noise, "max_power": max_power}, {"weights": weights})
+        super().__init__(gain, noise=noise, max_power=max_power, weights=weights)
 
     def _fits(self, sample_shape: tuple[int, ...]) -> bool:
         return sample_shape[0] == sample_shape[1]

@@ -118,8 +118,8 @@ class MultiCell(Problem[MultiCellForm]):
     FIELDS: ClassVar = {
         "noise": Field("user", 1, positive=True),
         "max_power": Field("station", 2),
-        "serving": Field("user", 1),
-        "shares": Field("user", 1),
+        "serving": Field("user", 1, optional=True),
+        "shares": Field("user", 1, optional=True),
     }
     FORM = MultiCellForm
 
@@ -132,8 +132,7 @@ class MultiCell(Problem[MultiCellForm]):
         serving: ArrayLike | None = None,
         shares: ArrayLike | None = None,
     ) -> None:
-        limits = {"noise": noise, "max_power": max_power}
-        super().__init__(gain, limits, {"serving": serving, "shares": shares})
+        super().__init__(gain, noise=noise, max_power=max_power, serving=serving, shares=shares)
         stations = self.shape[2]
         chosen = self._gain.sum(axis=-1).argmax(axis=-1) if serving is None else None
         chosen = self._arrays["serving"] if chosen is None else chosen

@@ -55,7 +55,7 @@ class OFDMA(Problem[OFDMAForm]):
     FORM = OFDMAForm
 
     def __init__(self, gain: ArrayLike, *, noise: ArrayLike, max_power: ArrayLike) -> None:
-        super().__init__(gain, {"noise": noise, "max_power": max_power})
+        super().__init__(gain, noise=noise, max_power=max_power)
 
     @property
     def power_shape(self) -> tuple[int, ...]:

@@ -40,9 +40,7 @@ class Problem(ABC, Generic[F]):
     minimised: bool = False
     """Whether a lower `value` is better."""
 
-    def __init__(
-        self, gain: ArrayLike, required: dict[str, Any], optional: dict[str, Any] | None = None
-    ) -> None:
+    def __init__(self, gain: ArrayLike, **keywords: Any) -> None:
         checked = checked_gain(gain)
         self.single = checked.ndim == len(self.AXES)
         batch = checked[np.newaxis] if self.single else checked
@@ -55,9 +53,9 @@ class Problem(ABC, Generic[F]):
         self._gain = batch
         self._settings: dict[str, str] = {}
         self._arrays: dict[str, NDArray] = {}
-        chosen = {name: given for name, given in (optional or {}).items() if given is not None}
-        for name, given in (required | chosen).items():
-            self._keep(name, checked_field(name, given, self.FIELDS[name], batch.shape))
+        for name, given in keywords.items():
+            if given is not None or not self.FIELDS[name].optional:
+                self._keep(name, checked_field(name, given, self.FIELDS[name], batch.shape))
         check_snr(batch, self._arrays["noise"], self._arrays["max_power"])
 
     @classmethod

@@ -52,7 +52,7 @@ class SingleLink(Problem[SingleLinkForm]):
     FIELDS: ClassVar = {
         "noise": Field("subcarrier", 1, positive=True),
         "max_power": Field(),
-        "ber": Field(positive=True),
+        "ber": Field(positive=True, optional=True),
     }
     FORM = SingleLinkForm
 
@@ -64,7 +64,7 @@ class SingleLink(Problem[SingleLinkForm]):
         max_power: ArrayLike,
         ber: ArrayLike | None = None,
     ) -> None:
-        super().__init__(gain, {"noise": noise, "max_power": max_power}, {"ber": ber})
+        super().__init__(gain, noise=noise, max_power=max_power, ber=ber)
         if ber is not None and np.max(self.ber) >= 0.2:
             raise InputError(f"ber must be below 0.2 for κ to be positive, not {np.max(self.ber)}.")
 

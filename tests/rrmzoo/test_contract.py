@@ -1,0 +1,137 @@
+"""What every preset promises."""
+
+import functools
+import json
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import rrmzoo
+import solvers
+from rrmzoo.exporting.checking import inputs_of
+from rrmzoo.exporting.formats import CARD_PATH, FORMATS, backend
+from rrmzoo.presets.registry import PRESETS
+from rrmzoo.training.validation import merit
+
+pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")
+
+ONE_A_CLASS = list({preset.model: name for name, preset in reversed(PRESETS.items())}.values())
+POWERS = ("noise", "max_power", "cellular_power", "interference_limit", "circuit_power")
+loaded = functools.cache(rrmzoo.load)
+
+
+def draw(name, samples=24, seed=5):
+    return PRESETS[name].trials[0].draw(samples, seed)
+
+
+def mostly_close(problem, first, second):
+    """Rounding may tip a choice between near-equal allocations in the odd sample."""
+    gap = np.abs(problem.to_fractions(first - second)).reshape(len(problem), -1).max(axis=1)
+    return np.mean(gap < 2e-3) >= 0.9
+
+
+def within_limits(problem, power):
+    relaxed = problem.replace(min_rate=0) if isinstance(problem, solvers.D2D) else problem
+    return relaxed.feasible(power).all()
+
+
+@pytest.mark.parametrize("name", PRESETS)
+class TestEveryPreset:
+    def test_scores_as_its_card_says_and_beats_the_baselines(self, name):
+        trial = PRESETS[name].card()["trials"][0]
+        slow = trial["yardstick"] == "slsqp"
+        problem = draw(name, 60 if slow else 2000, seed=11)
+        methods = [loaded(name), "equal_power", "random_power"]
+        network, *baselines = rrmzoo.compare(problem, methods, yardstick=trial["yardstick"])
+        stated = trial["scores"]["network"]
+        slack = 0.004 + (0.5 if slow else 0.25) * abs(1 - stated["relative"])
+        assert network["relative"] == pytest.approx(stated["relative"], abs=slack)
+        if "outage" in stated:
+            assert network["outage"] <= stated["outage"] + 0.01
+            assert all(network["outage"] < row["outage"] for row in baselines)
+        else:
+            assert all(network["value"] > row["value"] for row in baselines)
+
+    def test_allocates_a_batch_or_one_sample_within_the_limits(self, name):
+        model, problem = loaded(name), draw(name)
+        power = model.allocate(problem)
+        assert isinstance(model, keras.Model)
+        assert power.shape == problem.power_shape
+        assert within_limits(problem, power)
+        assert model.allocate(problem[0]).shape == problem.power_shape[1:]
+        by_keras = problem.to_watts(np.asarray(model(model.inputs_for(problem))))
+        assert mostly_close(problem, power, by_keras)
+
+    def test_units_do_not_matter(self, name):
+        model, problem = loaded(name), draw(name)
+        in_milliwatts = {k: 1e3 * v for k, v in problem.keywords().items() if k in POWERS}
+        scaled = problem.replace(**in_milliwatts)
+        assert mostly_close(problem, model.allocate(problem), model.allocate(scaled) / 1e3)
+        faint = {k: 1e-15 * v for k, v in problem.keywords().items() if k in POWERS[::3]}
+        scaled = problem.replace(gain=1e-15 * problem.gain, **faint)
+        assert mostly_close(problem, model.allocate(problem), model.allocate(scaled))
+
+    def test_dead_and_extreme_channels_give_powers_within_the_limits(self, name):
+        for problem in awkward(name):
+            assert within_limits(problem, loaded(name).allocate(problem))
+
+    def test_survives_saving(self, name, tmp_path):
+        model, problem = loaded(name), draw(name)
+        model.save(tmp_path / "copy.keras")
+        copy = rrmzoo.load(tmp_path / "copy.keras")
+        assert copy.get_config() == model.get_config()
+        np.testing.assert_array_equal(copy.allocate(problem), model.allocate(problem))
+
+    def test_refuses_another_kind_of_problem(self, name):
+        kind = "ofdma" if PRESETS[name].problem is not solvers.OFDMA else "rayleigh"
+        with pytest.raises(solvers.InputError, match=f"{name} takes"):
+            loaded(name).allocate(rrmzoo.generate(kind, samples=2))
+
+
+def awkward(name):
+    problem = draw(name, 8)
+    rng = np.random.default_rng(0)
+    return [
+        problem.replace(gain=0 * problem.gain),
+        problem.replace(gain=problem.gain * (rng.random(problem.shape) < 0.5)),
+        problem.replace(gain=problem.gain * 10 ** rng.uniform(-9, 6, problem.shape)),
+        problem.replace(max_power=0),
+    ]
+
+
+@pytest.mark.parametrize("name", ONE_A_CLASS)
+class TestEveryClassTrains:
+    def test_losses_and_gradients_stay_finite(self, name):
+        model = loaded(name)
+        x = tf.constant(np.concatenate([model.inputs_for(problem) for problem in awkward(name)]))
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_mean(model.objective_loss(x, model.form(x), tf.constant(0.5)))
+        gradients = tape.gradient(loss, model.trainable_weights, unconnected_gradients="zero")
+        assert all(np.isfinite(array).all() for array in (loss, *gradients))
+
+    @pytest.mark.parametrize("labels", [None, solvers.solve], ids=["objective", "labels"])
+    def test_finetuning_is_never_worse_and_leaves_the_original(self, name, labels):
+        model, problem = loaded(name), draw(name, 40)
+        before = model.allocate(problem)
+        tuned = rrmzoo.finetune(model, problem, steps=3, labels=labels, verbose=False)
+        np.testing.assert_array_equal(model.allocate(problem), before)
+        tail = problem[32:]
+        gain = merit(tail, tuned.allocate(problem)[32:]) / merit(tail, before[32:]) - 1
+        assert (-gain if problem.minimised else gain) >= -1e-5
+
+
+@pytest.mark.parametrize("name", ONE_A_CLASS)
+class TestEveryClassExports:
+    @pytest.mark.parametrize("format", FORMATS)
+    def test_gives_the_same_powers(self, name, format, tmp_path):
+        model, problem = loaded(name), draw(name, seed=6)
+        path = rrmzoo.export(model, tmp_path / f"model{FORMATS[format]}", format)
+        exported = backend(format).reload(path)(inputs_of(problem))
+        assert mostly_close(problem, exported, model.allocate(problem))
+        assert within_limits(problem, exported)
+        if path.is_dir():
+            assert json.loads((path / CARD_PATH).read_text())["preset"] == name
+        else:
+            assert f'"preset": "{name}"'.encode() in path.read_bytes()

@@ -1,0 +1,54 @@
+import dataclasses
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import rrmzoo
+from rrmzoo.presets import registry
+from rrmzoo.presets.cards import card_table, make_card
+from rrmzoo.presets.preset import WEIGHTS_FILE
+from rrmzoo.presets.suitability import OutOfRangeWarning
+from rrmzoo.training.recipes import train
+from solvers import InputError
+
+ON_JAX = """
+import rrmzoo
+from rrmzoo.models import InterferenceNet
+problem = rrmzoo.generate("ad-hoc", samples=100, links=4)
+model = InterferenceNet(1, 8, 2)
+tuned = rrmzoo.finetune(model, problem, steps=300, learning_rate=0.01)
+assert problem.sum_rate(tuned.allocate(problem)).mean() > problem.sum_rate(model.allocate(problem)).mean()
+"""  # noqa: E501
+
+
+def test_a_recipe_trains_its_class_at_a_new_size(tmp_path):
+    preset = registry.get("power_dnn_n32", subcarriers=6)
+    preset = dataclasses.replace(preset, trials=preset.trials[:1])
+    model = train(preset, tmp_path, scale=300 / sum(phase.steps for phase in preset.phases))
+    card = make_card(preset, model)
+    scores = card["trials"][0]["scores"]
+    assert model.sizes == (6,)
+    assert scores["network"]["relative"] > scores["random_power"]["relative"]
+    assert f"{100 * scores['network']['relative']:.2f}" in card_table(card)
+    restored = preset.build()
+    restored.load_weights(tmp_path / WEIGHTS_FILE)
+    np.testing.assert_array_equal(restored.get_weights()[-1], model.get_weights()[-1])
+
+
+def test_an_unknown_size_is_refused():
+    with pytest.raises(InputError, match="no setting links"):
+        registry.get("power_dnn_n32", links=3)
+
+
+def test_channels_outside_the_training_range_are_pointed_to_finetune():
+    problem = rrmzoo.generate("rayleigh", samples=50, snr_db=-40)
+    with pytest.warns(OutOfRangeWarning, match="finetune"):
+        rrmzoo.load("interference_net").allocate(problem)
+
+
+def test_models_train_under_jax():
+    environment = os.environ | {"KERAS_BACKEND": "jax"}
+    subprocess.run([sys.executable, "-c", ON_JAX], env=environment, check=True)
