@@ -75,8 +75,10 @@ class Graph:
 
     def _power(self, given: dict[str, Any]) -> Tensor:
         kind, fields = self.model.PROBLEM, dict(given)
+        # LiteRT's converter loses the shape of a product with a constant 0, so hide constants.
+        zero = tf.minimum(tf.reduce_max(given["noise"]), 0.0)
         for name in given.keys() & kind.FIELDS.keys():
             shape = kind.FIELDS[name].shape(ops.shape(given["gain"]))
-            fields[name] = tf.cast(given[name], tf.float32) * tf.fill(shape, 1.0)
+            fields[name] = (tf.cast(given[name], tf.float32) + zero) * tf.fill(shape, 1.0)
         x = self.model.arrange(ops, kind.FORM.from_fields(ops, fields).pack())
         return self.model.call(x) * kind.FORM.budgets(ops, fields)
