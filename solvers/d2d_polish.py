@@ -15,7 +15,7 @@ import numpy as np
 from solvers.arrays import FloatArray
 from solvers.problems.d2d import OBJECTIVES, D2DForm
 
-_kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
 
 KEEP = -1.0
 """In a start, the best allocation's power there; `KEEP - d` takes it from d channels further on."""
@@ -269,7 +269,7 @@ def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, st
     x = state.x
     channels, pairs = x.shape
     terms = x.size + len(state.dual)
-    to_beat = record
+    to_beat, caution = record, 0.0
     barrier, damping, before = _FIRST_BARRIER / pairs, 0.0, np.inf
     for iteration in range(_ITERATIONS if start >= 0 else 1):
         value, shortfall = _evaluate(sample, state)
@@ -284,6 +284,8 @@ def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, st
         record = min(record, score)
         merit = cost + shortfall
         doubt = 3.0 * abs(merit - before) + terms * barrier
+        if iteration > 10 and merit > before + terms * barrier:  # overshooting, so shorten steps
+            caution = min(2.0 * caution + 0.05, 2.0)
         before = merit
         hopeless = start > 0 and iteration > 2 and merit > record + max(doubt, 1e-4)
         known = start > 0 and record == to_beat and doubt < 1e-3 and apart < 1e-3 * size
@@ -294,7 +296,7 @@ def _descend(sample: _Sample, state: _State, best: FloatArray, record: float, st
                 state.surplus[c] = max(state.margin[c], 0.1)
                 state.dual[c] = barrier / state.surplus[c]
                 state.deficit[c] = barrier / _PENALTY
-        damping = 0.0 if damping < 0.02 else 0.25 * damping
+        damping = max(0.0 if damping < 0.02 else 0.25 * damping, caution)
         for _ in range(12):
             _assemble(sample, state, value, barrier, damping)
             if _solve(state):

@@ -17,7 +17,7 @@ from solvers.problems import MultiCell
 from solvers.problems.multi_cell import MultiCellForm
 from solvers.water_filling import filled_fractions
 
-_kernel = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract"})
+_kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
 
 _ROUNDS = 8
 _ROUGH, _FINE = 1e-5, 1e-8
