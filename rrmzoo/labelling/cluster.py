@@ -21,7 +21,13 @@ Key = TypeVar("Key")
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 10
 _TASKS_A_THREAD = 3
-_ONE_THREAD = {"distributed.nanny.pre-spawn-environ.NUMBA_NUM_THREADS": 1}
+_LOCAL_SETTINGS = {
+    "distributed.nanny.pre-spawn-environ.NUMBA_NUM_THREADS": 1,
+    # Dask's profiler and monitors would take their time from the workers' cores.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "5s",
+}
 
 
 def _restore_environment(saved: dict[str, str]) -> None:
@@ -33,7 +39,7 @@ def _restore_environment(saved: dict[str, str]) -> None:
 def _local_cluster(stack: ExitStack, workers: int) -> Any:
     """Start single-threaded worker processes. Every port is a free one on loopback."""
     stack.callback(_restore_environment, dict(os.environ))  # Dask sets the workers' variables here
-    stack.enter_context(dask.config.set(_ONE_THREAD))
+    stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
     cluster = distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
