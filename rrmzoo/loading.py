@@ -26,6 +26,8 @@ def is_model_file(name: PathLike) -> bool:
 
 def _load_preset(name: str) -> "AllocationModel":
     preset = registry.get(name)
+    if not preset.trained:
+        raise InputError(f"{name} has no weights yet; run scripts/train.py {name} --ship.")
     model = preset.build()
     model.load_weights(preset.folder / WEIGHTS_FILE)
     model.update_card(**preset.card())

@@ -25,7 +25,8 @@ def _preset_row(preset: Preset) -> list[str]:
 def run(args: argparse.Namespace) -> None:
     """Print three tables."""
     header = ["preset", "problem", "gain shape", "on its scenario", "what it is"]
-    print(text_table(header, [_preset_row(preset) for preset in PRESETS.values()], left=5))
+    rows = [_preset_row(preset) for preset in PRESETS.values() if preset.trained]
+    print(text_table(header, rows, left=5))
     served = [
         [name, "all" if len(s.problems) == len(PROBLEMS) else ", ".join(p.NAME for p in s.problems)]
         for name, s in SOLVERS.items()

@@ -79,3 +79,9 @@ class InterferenceNet(AllocationModel):
         chosen = ops.stop_gradient(last)
         misfit = Belief.misfit(believed.candidate_rates(chosen), actual.candidate_rates(chosen))
         return loss + misfit
+
+    def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Labels say nothing about the channel, so they also keep the belief true to `x`."""
+        form, chosen = self.form(x), ops.expand_dims(labels, 1)
+        expected = self.belief.believed(form).candidate_rates(chosen)
+        return super().label_loss(x, labels) + Belief.misfit(expected, form.candidate_rates(chosen))

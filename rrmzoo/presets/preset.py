@@ -115,6 +115,11 @@ class Preset:
         """Where its weights and its card ship."""
         return Path(__file__).parent / "trained" / self.name
 
+    @property
+    def trained(self) -> bool:
+        """Whether its recipe has been run and shipped."""
+        return (self.folder / CARD_FILE).exists()
+
     def card(self) -> dict[str, Any]:
         """Return the model card that came with its weights."""
         return json.loads((self.folder / CARD_FILE).read_text(encoding="utf-8"))

@@ -38,5 +38,5 @@ def fitting(problem: Problem) -> list[Preset]:
     return [
         preset
         for preset in PRESETS.values()
-        if isinstance(problem, preset.problem) and fits(preset.sizes, problem)
+        if isinstance(problem, preset.problem) and fits(preset.sizes, problem) and preset.trained
     ]
