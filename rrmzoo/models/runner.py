@@ -39,7 +39,8 @@ def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
     shapes = (model.inputs_for(model.example(size)).shape for size in (3, 4))
     # Threads cost more than they give on graphs of many small operations.
     executor = "SINGLE_THREADED_EXECUTOR"
-    graph = tf.function(model.call, autograph=False).get_concrete_function(
+    # With `training` in its signature, every call would first fail to bind and format an error.
+    graph = tf.function(lambda x: model.call(x), autograph=False).get_concrete_function(
         tf.TensorSpec(free_shape(*shapes), tf.float32)
     )
 
