@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import rrmzoo
+from rrmzoo.channels import SCENARIOS
+from rrmzoo.training import window as window_module
+from rrmzoo.training.window import Window
+from solvers import Interference
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_keeps_the_latest_samples_of_every_kind_of_problem(scenario):
+    problem = rrmzoo.generate(scenario, samples=40)
+    window = Window(type(problem), 12)
+    for call in problem[:25], problem[25], problem[26:31], problem[31], problem[32:]:
+        window.add(call)
+    (stretch,) = window.stretches()
+    np.testing.assert_array_equal(stretch.problem.form().pack(), problem[-12:].form().pack())
+    assert stretch.serials.tolist() == list(range(window.added - 12, window.added))
+
+
+def test_sorts_calls_by_size_with_the_latest_last():
+    small, large = (rrmzoo.generate("ad-hoc", samples=4, links=links) for links in (2, 3))
+    window = Window(Interference, 100)
+    for call in small[:2], large, small[2:].replace(noise=1.0):
+        window.add(call)
+    first, last = window.stretches()
+    assert (first.serials.tolist(), last.serials.tolist()) == ([2, 3, 4, 5], [0, 1, 6, 7])
+    np.testing.assert_array_equal(last.problem.gain, small.gain)
+    assert last.problem.noise[:, 0].tolist() == [small.noise, small.noise, 1, 1]
+
+
+def test_large_samples_meet_the_limit_on_values(monkeypatch):
+    monkeypatch.setattr(window_module, "MAX_WINDOW_VALUES", 1000)
+    problem, window = rrmzoo.generate("rayleigh", samples=30), Window(Interference, 100)
+    for call in problem[:20], problem[20:23], problem[23]:
+        window.add(call)
+    np.testing.assert_array_equal(window.stretches()[0].problem.gain, problem.gain[16:24])
+    window.add(rrmzoo.generate("rayleigh", samples=1, links=40))
+    assert window.stretches() == []
