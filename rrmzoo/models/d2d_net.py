@@ -8,6 +8,7 @@ from keras import ops
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.blocks import Round, at_each_node, best_of_loss, keep_best
 from rrmzoo.models.minimum_rates import (
+    NO_POWER,
     TRAINING_ROUNDS,
     meet_minimum_rates,
     missed,
@@ -15,7 +16,7 @@ from rrmzoo.models.minimum_rates import (
     shortfall,
 )
 from rrmzoo.models.pair_graph import PairGraph
-from rrmzoo.models.pair_prices import NO_POWER, swap
+from rrmzoo.models.pair_prices import swap
 from rrmzoo.models.parts import check_counts
 from solvers.arrays import Tensor
 from solvers.errors import InputError

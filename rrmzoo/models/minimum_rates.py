@@ -15,12 +15,15 @@ ROUNDS = 10
 _SAFETY = 1e-4
 """By how much, relatively, a rate must pass its minimum in float32 to be sure to in float64."""
 _FIRST_OVERSHOOT, _OVERSHOOT_GROWTH = 3e-3, 1.3
-_SMALL = 1e-9
+"""Rounds approach a rate from below, so they aim past it, and farther each time."""
+SMALL = 1e-9
+NO_POWER = 1e-18
+"""A fraction of the budget that no receiver hears."""
 
 
 def shortfall(form: D2DForm, rates: Tensor) -> Tensor:
     """Return the share of its minimum rate that each pair lacks, shape (S, K)."""
-    return ops.relu((1.0 + _SAFETY) * form.min_rate - rates) / (form.min_rate + _SMALL)
+    return ops.relu((1.0 + _SAFETY) * form.min_rate - rates) / (form.min_rate + SMALL)
 
 
 def missed(form: D2DForm, rates: Tensor) -> Tensor:
@@ -49,7 +52,30 @@ def scaling(form: D2DForm, surplus: Tensor, slope: Tensor) -> Tensor:
     return ops.maximum(step, -4.0 * ops.expand_dims(form.pursues("power"), -1))
 
 
-def _round(form: D2DForm, fraction: Tensor, overshoot: float, give_way: bool) -> Tensor:
+def _retreat(harm: Tensor, denied: Tensor, spare: Tensor) -> Tensor:
+    """Return the least cuts in log power (S, K, M) that give each pair the rate it was `denied`.
+
+    Args:
+        harm: The nats that each pair loses to each other's log power; (S, K, K, M).
+        spare: How far each pair may cut; (S, K, 1).
+    """
+    effort = harm * ops.expand_dims(spare, 1)
+    need = denied / (ops.sum(harm * effort, axis=(2, 3)) + 1e-4)
+    cuts = ops.sum(effort * ops.expand_dims(ops.expand_dims(need, -1), -1), axis=1)
+    return ops.minimum(cuts, spare)
+
+
+def _spread(form: D2DForm, fraction: Tensor, disturbance: Tensor, denied: Tensor) -> Tensor:
+    """Return the power that makes up the `denied` rate on channels below a pair's water level."""
+    surface = fraction + disturbance / (form.direct + SMALL)
+    spent = form.spent(fraction)
+    level = ops.sum(fraction * surface, axis=-1) / (spent + NO_POWER) + ops.relu(1.0 - spent)
+    room = ops.relu(ops.expand_dims(level, -1) - surface)
+    room = ops.minimum(room, 1.0 / ops.maximum(form.leak, 1.0))
+    return ops.minimum(0.5 * room, 2.0 * ops.expand_dims(denied, -1) * surface)
+
+
+def _round(form: D2DForm, fraction: Tensor, overshoot: float, rearrange: bool) -> Tensor:
     disturbance, signal = form.disturbance(fraction), form.direct * fraction
     slope, rates = signal / (signal + disturbance), form.rates(fraction)
     unmet = ops.expand_dims(missed(form, rates), -1)
@@ -58,33 +84,33 @@ def _round(form: D2DForm, fraction: Tensor, overshoot: float, give_way: bool) ->
     step = ops.minimum(scaling(form, surplus, slope), 2.0 * unmet)
     wish = fraction * ops.expand_dims(ops.exp(step), -1)
     granted = form.project(wish, CEILING)
-    if not give_way:
+    if not rearrange:
         return granted
 
-    denied = ops.sum(slope * (wish - granted) / (wish + 1e-30), axis=-1)
-    spare = ops.expand_dims(ops.relu(surplus) / (ops.sum(slope, axis=-1) + 1e-6), -1)
-    free = ops.minimum(spare, 1.0)
-    full = ops.expand_dims(ops.relu(ops.sign(form.leaked(wish) - 1.0)), 1)
+    denied = ops.sum(slope * (wish - granted) / (wish + NO_POWER), axis=-1)
+    denied = denied * ops.sign(ops.relu(step))
+    spare = ops.clip(surplus / (ops.sum(slope, axis=-1) + 1e-6), 0.0, 1.0)
+    full = ops.expand_dims(ops.sign(ops.relu(form.leaked(wish) - 1.0)), 1)
     heard = form.cross * ops.expand_dims(slope / disturbance, 2)
     crowded = ops.expand_dims(slope, 2) * ops.expand_dims(full * form.leak, 1)
-    blame = (heard + crowded) * ops.expand_dims(fraction, 1)
-    effort = blame * ops.expand_dims(free, 1)
-    need = denied * ops.sign(ops.relu(-surplus)) / (ops.sum(blame * effort, axis=(2, 3)) + 1e-4)
-    retreat = ops.sum(effort * ops.expand_dims(ops.expand_dims(need, -1), -1), axis=1)
-    return form.project(wish * ops.exp(-ops.minimum(retreat, free)), CEILING)
+    harm = (heard + crowded) * ops.expand_dims(fraction, 1)
+    kept = wish * ops.exp(-_retreat(harm, denied, ops.expand_dims(spare, -1)))
+    added = (1.0 - full) * _spread(form, fraction, disturbance, denied)
+    return form.project(kept + added, CEILING)
 
 
 def meet_minimum_rates(form: D2DForm, fraction: Tensor, rounds: int = ROUNDS) -> Tensor:
     """Return `fraction` within the power constraints, with each pair scaled to its minimum rate.
 
-    Each round raises the pairs that are short. After `TRAINING_ROUNDS`, pairs with rate to spare
-    also give way to those that a budget or the interference limit holds back. An allocation that
-    meets every rate stays as it is, except that the power objective sheds what it does not need.
+    Each round raises the pairs that are short. After `TRAINING_ROUNDS`, a pair that its budget or
+    the interference limit holds back also spreads to other channels, and pairs with rate to spare
+    give way to it. An allocation that meets every rate stays as it is, except that the power
+    objective sheds what it does not need.
     """
     fraction = form.project(fraction * useful(form), CEILING)
     for index in range(rounds):
         overshoot = _FIRST_OVERSHOOT * _OVERSHOOT_GROWTH**index
-        fraction = _round(form, fraction, overshoot, give_way=index >= TRAINING_ROUNDS)
+        fraction = _round(form, fraction, overshoot, rearrange=index >= TRAINING_ROUNDS)
     return fraction
 
 

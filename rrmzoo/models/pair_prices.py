@@ -9,13 +9,10 @@ from typing import NamedTuple
 
 from keras import ops
 
-from rrmzoo.models.minimum_rates import useful
+from rrmzoo.models.minimum_rates import NO_POWER, SMALL, useful
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
 
-SMALL = 1e-9
-NO_POWER = 1e-18
-"""A fraction of the budget that no receiver hears."""
 _HEAVIEST = 300.0
 """The weight at which a pair that cannot reach its minimum rate stops pushing."""
 

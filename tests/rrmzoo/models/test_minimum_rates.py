@@ -48,6 +48,13 @@ def test_a_pair_with_rate_to_spare_gives_up_its_share_of_the_interference_limit(
     assert problem.feasible(scaled(problem, 1.0)).all()
 
 
+def test_a_pair_held_back_on_one_channel_spreads_to_another():
+    gain = np.zeros((1, 2, 2, 2))
+    gain[0, 1, 1], gain[0, 0, 1] = (60, 10), (10, 0)
+    problem = one_channel(0, min_rate=3).replace(gain=gain)
+    assert problem.feasible(scaled(problem, [0.1, 0.0])).all()
+
+
 def test_an_allocation_that_meets_every_rate_is_left_alone():
     problem = one_channel([[900, 2], [1, 400]], min_rate=3)
     np.testing.assert_allclose(scaled(problem, 0.3), 0.3, rtol=1e-6)
