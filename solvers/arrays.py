@@ -28,6 +28,8 @@ def indicator(xp: Namespace, chosen: Tensor, options: Tensor) -> Tensor:
 
 def identity(xp: Namespace, rows: Tensor) -> Tensor:
     """Return the (1, K, K) identity matrix for `rows` of shape (S, K)."""
+    if xp is np:
+        return np.eye(rows.shape[-1], dtype=rows.dtype)[np.newaxis]
     index = positions(xp, rows[:1])
     return indicator(xp, xp.expand_dims(index, -1), xp.expand_dims(index, -2))
 

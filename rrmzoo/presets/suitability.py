@@ -2,6 +2,7 @@
 
 import functools
 import json
+import math
 import warnings
 
 import numpy as np
@@ -50,10 +51,10 @@ def check_objective(name: str, objective: str | None, problem: Problem) -> None:
 
 def typical_snr_db(problem: Problem) -> float:
     """Return the median, over the wanted links that are not dead, of the SNR at full budget."""
-    stride = max(1, len(problem) * problem[:1].gain.size // _SAMPLED_GAINS)
+    stride = max(1, math.prod(problem.shape) // _SAMPLED_GAINS)
     snr = problem[::stride].form().direct
     live = np.sort(snr[snr > 0])
-    return 10 * float(np.log10(live[live.size // 2])) if live.size else -np.inf
+    return 10 * math.log10(live[live.size // 2]) if live.size else -np.inf
 
 
 @functools.lru_cache(maxsize=64)
@@ -68,7 +69,7 @@ def warn_outside_range(name: str, card: str, problem: Problem) -> None:
     low, high = trained
     snr_db = typical_snr_db(problem)
     slack = _FADE_DB / len(problem)
-    if np.isfinite(snr_db) and not low - slack <= snr_db <= high + slack:
+    if math.isfinite(snr_db) and not low - slack <= snr_db <= high + slack:
         side = "below" if snr_db < low else "above"
         warnings.warn(
             f"these channels' median SNR is {side} the {low:.0f} to {high:.0f} dB that {name} "

@@ -28,11 +28,12 @@ def _against_predict() -> Iterator[Row]:
 
 def _large_networks() -> Iterator[Row]:
     model = rrmzoo.load("interference_net")
-    for links, samples in ((200, 20), (1000, 3)):
+    for links, samples in ((200, 100), (1000, 10)):
         problem = rrmzoo.generate("ad-hoc", samples=samples, seed=7, links=links)
-        (row,) = rrmzoo.compare(problem, [model], yardstick="wmmse")
+        row, solved = rrmzoo.compare(problem, [model, "solve"], yardstick="wmmse")
         case = f"interference_net, ad hoc, K = {links}"
         yield Row(case, "% of WMMSE-100", 100 * row["relative"], "≥ 103")
+        yield Row(case, "solve, % of WMMSE-100", 100 * solved["relative"])
         yield Row(case, "ms a sample", 1e3 * row["seconds_per_sample"])
 
 

@@ -1,6 +1,5 @@
 """What the five problems share: checked data, slicing by sample and scoring."""
 
-import copy
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -19,6 +18,13 @@ F = TypeVar("F", bound=Form)
 
 PIECE_VALUES = 2**18
 """Gains in a piece of a batch: few enough that its temporary arrays stay in cache."""
+
+
+def _broadcast(array: NDArray, shape: tuple[int, ...]) -> NDArray:
+    """Return a read-only view; for a scalar, five times as quickly as `np.broadcast_to`."""
+    if array.ndim == 0:
+        return np.ndarray(shape, array.dtype, array, strides=(0,) * len(shape))
+    return np.broadcast_to(array, shape)
 
 
 class Problem(ABC, Generic[F]):
@@ -113,7 +119,7 @@ class Problem(ABC, Generic[F]):
     def fields(self) -> dict[str, Any]:
         """Return `gain` and the keywords, the numeric ones broadcast to every sample and link."""
         arrays = {
-            name: np.broadcast_to(array, self.FIELDS[name].shape(self.shape))
+            name: _broadcast(array, self.FIELDS[name].shape(self.shape))
             for name, array in self._arrays.items()
         }
         return {"gain": self._gain} | arrays | self._settings
@@ -142,7 +148,8 @@ class Problem(ABC, Generic[F]):
         """Return some samples; an integer gives a problem without a sample axis."""
         single = isinstance(index, int | np.integer)
         rows: Any = [index] if single else index
-        part = copy.copy(self)
+        part = object.__new__(type(self))  # a third of the time of copy.copy, on every call
+        part.__dict__.update(self.__dict__)
         part.single = single
         part._gain = self._gain[rows]
         if isinstance(index, tuple) or part.shape[1:] != self.shape[1:] or len(part) == 0:

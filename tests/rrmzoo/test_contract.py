@@ -77,6 +77,20 @@ class TestEveryPreset:
         for problem in awkward(name):
             assert within_limits(problem, loaded(name).allocate(problem))
 
+    def test_complex_gains_count_by_their_squared_magnitude(self, name):
+        model, problem = loaded(name), draw(name)
+        power = model.allocate(problem.replace(gain=1j * np.sqrt(problem.gain)))
+        assert mostly_close(problem, power, model.allocate(problem))
+
+    def test_another_size_works_or_is_refused_by_name(self, name):
+        model = loaded(name)
+        other = model.PROBLEM.example(tuple(size + 1 for size in draw(name).shape[1:]))
+        if any(model.sizes):
+            with pytest.raises(solvers.InputError, match=r"presets that fit|train\.py"):
+                model.allocate(other)
+        else:
+            assert within_limits(other, model.allocate(other))
+
     def test_survives_saving(self, name, tmp_path):
         model, problem = loaded(name), draw(name)
         model.save(tmp_path / "copy.keras")
