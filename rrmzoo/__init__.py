@@ -16,7 +16,7 @@ _HOMES = {
     "load_labels": "rrmzoo.labelling",
     "read": "rrmzoo.files",
 }
-_MODULES = ("ageing", "channels", "fairness", "losses", "metrics", "models")
+_MODULES = ("ageing", "channels", "files", "fairness", "losses", "metrics", "models")
 
 __all__ = list(_HOMES)
 

@@ -1,6 +1,7 @@
 """Scoring allocators side by side."""
 
 import time
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from rrmzoo.methods import Method, allocator, default_methods, name_of
 from rrmzoo.tables import text_table
-from solvers import D2D, InputError, Problem
+from solvers import D2D, InputError, Problem, SolverError
 from solvers.arrays import BoolArray, FloatArray
 from solvers.registry import Allocator
 
@@ -95,6 +96,7 @@ def compare(
     problem = problem[:]
     actual = problem if actual is None else actual[:]
     check_aligned(problem, actual)
+    asked_for = methods is not None
     methods = default_methods(problem) if methods is None else methods
     methods = [methods] if isinstance(methods, str) else methods
     named = methods.items() if isinstance(methods, Mapping) else [(name_of(m), m) for m in methods]
@@ -106,7 +108,13 @@ def compare(
     best_value, solvable = actual.value(best[0]), actual.feasible(best[0])
     table = Comparison()
     for name, allocate in allocators:
-        power, seconds = best if allocate is reference else _timed(allocate, problem)
+        try:
+            power, seconds = best if allocate is reference else _timed(allocate, problem)
+        except SolverError as error:
+            if asked_for:
+                raise
+            warnings.warn(f"{name} is left out: {error}", stacklevel=2)
+            continue
         row = _row(actual, power, best_value, solvable)
         table.append({"method": name, **row, "seconds_per_sample": seconds})
     return table

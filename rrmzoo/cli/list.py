@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _preset_row(preset: Preset) -> list[str]:
     trial = preset.card()["trials"][0]
-    score = f"{trial['scores']['network']['relative']:.1%} of {trial['yardstick']}"
+    score = f"{trial['scores']['network']['relative']:.2%} of {trial['yardstick']}"
     shape = " × ".join(str(size or "any") for size in preset.sizes)
     return [preset.name, preset.problem.NAME, shape, score, preset.summary]
 

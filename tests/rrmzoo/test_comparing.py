@@ -1,9 +1,12 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
 import rrmzoo
 import solvers
 from rrmzoo.methods import default_methods
+from solvers.registry import SOLVERS
 
 
 def test_two_links_that_exclude_each_other_by_hand():
@@ -47,3 +50,15 @@ def test_the_default_is_baselines_solvers_and_the_presets_that_fit():
     assert methods[:3] == ["equal_power", "random_power", "strongest_links"]
     assert {"wmmse", "solve", "interference_net", "wmmse_dnn_k20"} <= set(methods)
     assert not {"wmmse_dnn_k10", "certify", "water_filling"} & set(methods)
+
+
+def test_a_failing_solver_leaves_a_default_table_but_stops_one_that_names_it(monkeypatch):
+    def fail(problem):
+        raise solvers.SolverError("no convergence")
+
+    monkeypatch.setitem(SOLVERS, "slsqp", dataclasses.replace(SOLVERS["slsqp"], function=fail))
+    problem = rrmzoo.generate("rayleigh", samples=2, links=3)
+    with pytest.warns(UserWarning, match="slsqp is left out"):
+        assert "slsqp" not in [row["method"] for row in rrmzoo.compare(problem)]
+    with pytest.raises(solvers.SolverError):
+        rrmzoo.compare(problem, ["slsqp"])
