@@ -33,10 +33,17 @@ class _Step(NamedTuple):
 _STEP: ContextVar[_Step | None] = ContextVar("step", default=None)
 
 
+def _no_raw() -> Tensor:
+    raise InputError(
+        "under JAX a metric cannot reach a model's weights, and so not its unprojected output; "
+        "call the metric on model.raw(x) after fit, or use KERAS_BACKEND=tensorflow."
+    )
+
+
 @contextmanager
 def shown(form: Form, raw: Callable[[], Tensor], labels: Tensor | None) -> Iterator[None]:
     """Show the metrics a batch's channels and unprojected output, which Keras does not pass on."""
-    token = _STEP.set(_Step(form, raw, labels))
+    token = _STEP.set(_Step(form, _no_raw if keras.backend.backend() == "jax" else raw, labels))
     try:
         yield
     finally:

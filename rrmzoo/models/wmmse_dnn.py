@@ -30,7 +30,7 @@ class WmmseDNN(AllocationModel):
     """
 
     PROBLEM = Interference
-    FINETUNE_RATE = 1e-3
+    FINETUNE_RATE = 2e-3
 
     def __init__(
         self,
