@@ -15,7 +15,7 @@ def examples(page):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
+    names = {"__name__": "__main__"}
     for code in examples(page):
         exec(compile(code, page.name, "exec"), names)
     assert len(names) > 2

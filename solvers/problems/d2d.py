@@ -51,7 +51,8 @@ class D2DForm(Form):
             min_rate=fields["min_rate"],
             budget=max_power / unit,
             circuit=fields["circuit_power"] / unit,
-            objective=xp.ones_like(unit[:, 0]) * float(OBJECTIVES.index(fields["objective"])),
+            # Never zero times an array, which LiteRT folds into one of no size.
+            objective=xp.sign(unit[:, 0]) * (OBJECTIVES.index(fields["objective"]) + 1.0) - 1.0,
         )
 
     @classmethod
