@@ -1,0 +1,1 @@
+"""The papers' experiments. Each is a function from a `Study` to a `Result`."""

@@ -1,0 +1,62 @@
+"""Rates, times and distributions, in the shapes that the experiments share."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import rrmzoo
+from reproductions.study import Row
+from rrmzoo.methods import Method
+from solvers import Problem
+
+BASELINES = {"equal power": "equal_power", "random power": "random_power"}
+PERCENTILES = (1, *range(5, 100, 5), 99)
+
+
+def percentages(test: Problem, methods: Mapping[str, Method], yardstick: str) -> dict[str, float]:
+    """Return each method's and each baseline's mean sum rate, in % of the yardstick's."""
+    table = rrmzoo.compare(test, {**methods, **BASELINES}, yardstick=yardstick)
+    return {row["method"]: 100 * row["relative"] for row in table}
+
+
+def timed(allocate: Callable[[Any], NDArray], problem: Problem) -> tuple[NDArray, float]:
+    """Return the powers and the CPU seconds a sample, after two samples have paid for compiling."""
+    allocate(problem[:2])
+    start = time.process_time()
+    power = allocate(problem)
+    return power, (time.process_time() - start) / len(problem)
+
+
+def microseconds(allocate: Callable[[Any], NDArray], problem: Problem) -> float:
+    """Return the CPU time a sample, in the quickest of three calls."""
+    return 1e6 * min(timed(allocate, problem)[1] for _ in range(3))
+
+
+def unprojected(model: Any, problem: Problem) -> NDArray:
+    """Return the network's own fractions of the budget, with negative ones at zero."""
+    return np.maximum(np.asarray(model.raw(model.inputs_for(problem)), np.float64), 0.0)
+
+
+def distribution(values: NDArray) -> NDArray:
+    """Return the `PERCENTILES` of all the values."""
+    return np.percentile(values, PERCENTILES)
+
+
+def distribution_rows(quantity: str, distributions: Mapping[str, list[float]]) -> list[Row]:
+    """Return a row for each percentile, with a column for each method's `distribution`."""
+    return [
+        {"panel": quantity, "percentile": level} | dict(zip(distributions, values, strict=True))
+        for level, *values in zip(PERCENTILES, *distributions.values(), strict=True)
+    ]
+
+
+def seen_and_unseen(point: Row, methods: tuple[str, ...], unit: str = "") -> Row:
+    """Return these methods' columns from a point's two sets of `percentages`."""
+    return {
+        f"{method}, {channels}{unit}": point[channels][method]
+        for method in methods
+        for channels in ("seen", "unseen")
+    }
