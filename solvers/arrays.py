@@ -36,5 +36,5 @@ def identity(xp: Namespace, rows: Tensor) -> Tensor:
 
 def first_maximum(xp: Namespace, values: Tensor, axis: int) -> Tensor:
     """Return a one-hot mask of the first largest value along `axis`."""
-    top = 1.0 + xp.sign(values - xp.max(values, axis=axis, keepdims=True))
+    top = xp.where(values >= xp.max(values, axis=axis, keepdims=True), 1.0, 0.0)
     return top * indicator(xp, xp.cumsum(top, axis=axis), 1.0)

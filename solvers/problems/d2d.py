@@ -72,18 +72,18 @@ class D2DForm(Form):
         return xp.expand_dims(fields["max_power"], -1)
 
     @cached_property
-    def _diagonal(self) -> Tensor:
-        return self.snr * self.xp.expand_dims(identity(self.xp, self.min_rate), -1)
+    def _own(self) -> Tensor:
+        return self.xp.expand_dims(identity(self.xp, self.min_rate), -1)
 
     @cached_property
     def direct(self) -> Tensor:
         """Each pair's own SNR, shape (S, K, M)."""
-        return self.xp.sum(self._diagonal, axis=2)
+        return self.xp.sum(self.snr * self._own, axis=2)
 
     @cached_property
     def cross(self) -> Tensor:
         """`snr` with each pair's own entries at zero."""
-        return self.snr - self._diagonal
+        return self.snr * (1.0 - self._own)
 
     def pursues(self, objective: str) -> Tensor:
         """Return 1.0 for the samples that have this objective and 0.0 for the rest."""

@@ -39,18 +39,18 @@ class InterferenceForm(Form):
         return fields["max_power"]
 
     @cached_property
-    def _diagonal(self) -> Tensor:
-        return self.snr * identity(self.xp, self.weights)
+    def _own(self) -> Tensor:
+        return identity(self.xp, self.weights)
 
     @cached_property
     def direct(self) -> Tensor:
         """Each link's own SNR, shape (S, K)."""
-        return self.xp.sum(self._diagonal, axis=-1)
+        return self.xp.sum(self.snr * self._own, axis=-1)
 
     @cached_property
     def cross(self) -> Tensor:
         """`snr` with a zero diagonal, so that no sum has to cancel a strong signal."""
-        return self.snr - self._diagonal
+        return self.snr * (1.0 - self._own)
 
     def disturbance(self, candidates: Tensor) -> Tensor:
         """Return noise plus interference, over noise, for several allocations (S, C, K)."""

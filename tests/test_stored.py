@@ -1,0 +1,29 @@
+"""Files that a release wrote open in every later one. Add to `stored/`; never rewrite it."""
+
+from pathlib import Path
+
+import numpy as np
+
+import rrmzoo
+import solvers
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_a_problem_in_format_1():
+    problem = solvers.load(STORED / "problem_v1.npz")
+    gain = np.arange(1, 19).reshape(2, 3, 3) ** 2 * (1 + 9 * np.eye(3))
+    np.testing.assert_array_equal(problem.gain, gain)
+    assert (problem.noise.tolist(), problem.max_power) == ([1, 2, 3], 0.5)
+    assert problem.weights.tolist() == [[1, 2, 3], [3, 2, 1]]
+
+
+def test_labels_in_format_1():
+    np.testing.assert_array_equal(rrmzoo.load_labels(STORED / "labels_v1"), np.full((2, 3), 0.5))
+
+
+def test_a_fine_tuned_model():
+    model = rrmzoo.load(STORED / "model_v1.keras")
+    power = model.allocate(solvers.load(STORED / "problem_v1.npz"))
+    np.testing.assert_allclose(power, [[0, 1e-5, 0.49966], [0.49986, 0, 0]], atol=2e-5)
+    assert model.card["finetuned"][0]["samples"] == 80
