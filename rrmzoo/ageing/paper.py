@@ -40,5 +40,5 @@ def paper_model(lstm: bool = False, steps: int = 2000, seed: int = 0, **design: 
     model = (PowerLSTM if lstm else PowerDNN)(depth=3, width=100, **design)
     options = {"k": 1, "environment": _ENVIRONMENT, "seed": FIRST_TRAINING_SEED + seed}
     still = generate("single-link", samples=_TRAINING_SAMPLES, **options)
-    settings = {"labels": "water_filling", "learning_rate": 2e-3, "verbose": False}
+    settings: dict[str, Any] = {"labels": "water_filling", "learning_rate": 2e-3, "verbose": False}
     return finetune(model, still, steps=steps, seed=seed, **settings)

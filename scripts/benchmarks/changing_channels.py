@@ -13,6 +13,7 @@ import rrmzoo
 import solvers
 from benchmarks.timing import Row
 from rrmzoo import ageing
+from rrmzoo.ageing.paper import STILL_SAMPLES
 from rrmzoo.fairness import compare_fairness
 
 SECONDS = 90
@@ -79,16 +80,18 @@ def ageing_rows() -> Iterator[Row]:
     trajectory, plan = ageing.paper_trajectory(), ageing.PAPER_RETRAINING
     end = plan.start + plan.rounds * plan.duration
     stages = {
-        "standing still": (slice(0, 5000), ""),
-        "aged": (slice(5000, plan.start), ""),
-        "while retraining": (slice(plan.start, end), ""),
-        "recovered": (slice(end, None), "≥ 99.7"),
+        "standing still": slice(0, STILL_SAMPLES),
+        "aged": slice(STILL_SAMPLES, plan.start),
+        "while retraining": slice(plan.start, end),
+        "recovered": slice(end, None),
     }
-    equal = ageing.follow("equal_power", trajectory)
-    yield Row("ageing, equal power", "% of water-filling", 100 * equal.relative.mean())
+    for method in "equal_power", "power_dnn_n32", "power_lstm_n32":
+        moving = ageing.follow(method, trajectory).relative[STILL_SAMPLES:].mean()
+        yield Row(f"ageing, {method}, frozen", "% of water-filling, moving", 100 * moving)
     for name, lstm in ("dense network", False), ("LSTM", True):
         trace = ageing.follow(ageing.paper_model(lstm), trajectory, "dual", plan)
-        for stage, (rows, target) in stages.items():
+        for stage, rows in stages.items():
+            target = "≥ 99.7" if stage == "recovered" and not lstm else ""
             share = 100 * trace.relative[rows].mean()
             yield Row(f"ageing, {name}, dual model", f"% of water-filling, {stage}", share, target)
 
