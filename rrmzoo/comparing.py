@@ -19,7 +19,7 @@ SERVED_RATE = 0.01
 _COLUMNS = {
     "method": ("method", "{}"),
     "value": ("value", "{:#.5g}"),
-    "relative": ("of solve", "{:.2%}"),
+    "relative": ("of {yardstick}", "{:.2%}"),
     "feasible": ("feasible", "{:.1%}"),
     "outage": ("outage", "{:.2%}"),
     "served": ("served", "{:.1%}"),
@@ -31,13 +31,15 @@ _COLUMNS = {
 class Comparison(list[dict[str, Any]]):
     """One dictionary a method, which prints as a table."""
 
+    yardstick = "solve"
+
     def __repr__(self) -> str:
         keys = [key for key in _COLUMNS if key in self[0]] if self else []
         cells = [
             ["–" if row[key] is None else _COLUMNS[key][1].format(row[key]) for key in keys]
             for row in self
         ]
-        return text_table([_COLUMNS[key][0] for key in keys], cells)
+        return text_table([_COLUMNS[k][0].format(yardstick=self.yardstick) for k in keys], cells)
 
 
 def check_aligned(problem: Problem, actual: Problem) -> None:
@@ -107,6 +109,7 @@ def compare(
     best = _timed(reference, problem) if listed else (reference(problem), 0.0)
     best_value, solvable = actual.value(best[0]), actual.feasible(best[0])
     table = Comparison()
+    table.yardstick = name_of(yardstick)
     for name, allocate in allocators:
         try:
             power, seconds = best if allocate is reference else _timed(allocate, problem)

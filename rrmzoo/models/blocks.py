@@ -30,6 +30,11 @@ def log_features(positives: Sequence[Tensor]) -> Tensor:
     return 0.2 * ops.log(ops.stack(positives, axis=-1) + 1e-9)
 
 
+def logistic(logit: Tensor) -> Tensor:
+    """Return the sigmoid. ONNX Runtime's own is off by 1e-7, which is all of a faint power."""
+    return 1.0 / (1.0 + ops.exp(-logit))
+
+
 def at_each_node(layer: keras.layers.Dense, inputs: Tensor) -> Tensor:
     """Apply a dense layer along the last axis, in a third of the operations that Keras takes."""
     flat = layer(ops.reshape(inputs, (-1, inputs.shape[-1])))

@@ -8,7 +8,7 @@ from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR, AllocationModel
 from rrmzoo.models.belief import Belief
-from rrmzoo.models.blocks import Round, best_of_loss, keep_best, log_score
+from rrmzoo.models.blocks import Round, best_of_loss, keep_best, log_score, logistic
 from rrmzoo.models.link_graph import LinkGraph
 from solvers.arrays import Tensor
 from solvers.problems import Interference
@@ -55,7 +55,7 @@ class InterferenceNet(AllocationModel):
         for layer in self.rounds:
             state, step = layer.advance(state, *graph.read(hold(logit)))
             logit = ops.clip(logit + step, -30.0, 16.0)
-            yield ops.sigmoid(logit)
+            yield logistic(logit)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         form = self.belief.believed(self.form(x))

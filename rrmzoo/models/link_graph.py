@@ -4,7 +4,14 @@ from collections.abc import Callable
 
 from keras import ops
 
-from rrmzoo.models.blocks import TURNED_DOWN, log_features, rate_change, take_turns, top_rows
+from rrmzoo.models.blocks import (
+    TURNED_DOWN,
+    log_features,
+    logistic,
+    rate_change,
+    take_turns,
+    top_rows,
+)
 from solvers.arrays import TINY, Tensor, first_maximum, identity
 from solvers.problems.interference import InterferenceForm
 
@@ -77,7 +84,7 @@ class LinkGraph:
 
     def read(self, logit: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:
         """Return the features, message function and moves of a `Round` at these logits."""
-        power = ops.sigmoid(logit)
+        power = logistic(logit)
         signal, disturbance = self.direct * power, self.form.disturbance(power)
         sinr = signal / disturbance
         marginal = self.weights / (disturbance + signal)

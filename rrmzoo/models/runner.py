@@ -25,15 +25,21 @@ def free_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int | N
     return (None, *(a if a == b else None for a, b in zip(first[1:], second[1:], strict=True)))
 
 
+def _trace_with_jax(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
+    import jax
+
+    compiled = jax.jit(lambda state, x: model.stateless_call(*state, x)[0])
+
+    def forward(x: NDArray) -> NDArray:
+        groups = (model.trainable_variables, model.non_trainable_variables)
+        return np.asarray(compiled([[weight.value for weight in group] for group in groups], x))
+
+    return forward
+
+
 def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
-    if keras.backend.backend() != "tensorflow":
-        lock = threading.Lock()
-
-        def one_at_a_time(x: NDArray) -> NDArray:
-            with lock:
-                return model.predict_on_batch(x)
-
-        return one_at_a_time
+    if keras.backend.backend() == "jax":
+        return _trace_with_jax(model)
     import tensorflow as tf
 
     shapes = (model.inputs_for(model.example(size)).shape for size in (3, 4))

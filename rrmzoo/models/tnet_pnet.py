@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.blocks import top_rows
+from rrmzoo.models.blocks import logistic, top_rows
 from rrmzoo.models.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
 from rrmzoo.models.parts import check_counts, checked_choice
 from rrmzoo.presets.suitability import check_objective
@@ -78,7 +78,8 @@ class TnetPnet(AllocationModel):
         gains = ops.concatenate([snr, ops.expand_dims(leak, 2)], axis=2)
         inputs = ops.reshape(gains, (-1, self.pairs * (self.pairs + 1) * self.channels))
         split = ops.reshape(self.pnet(inputs), (-1, self.pairs, self.channels))
-        return ops.expand_dims(ops.sigmoid(self.tnet(inputs)), -1) * ops.softmax(split)
+        total = logistic(ops.maximum(self.tnet(inputs), -40.0))
+        return ops.expand_dims(total, -1) * ops.softmax(split)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         form = self.form(x)
