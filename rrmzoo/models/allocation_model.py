@@ -160,7 +160,7 @@ class AllocationModel(keras.Model):
         """Return an independent copy with the same weights and no optimiser."""
         copy = type(self).from_config(self.get_config())
         for mine, theirs in zip(self.weights, copy.weights, strict=True):
-            theirs.assign(mine)
+            theirs.assign(mine.numpy())  # JAX would share the buffer, and training frees it
             theirs.trainable = mine.trainable
         return copy
 

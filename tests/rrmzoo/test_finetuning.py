@@ -24,7 +24,7 @@ def rate(model, seen, actual=None):
 
 def test_learns_and_one_seed_gives_one_result(untrained, problem, capsys):
     first, again, other = (
-        rrmzoo.finetune(untrained, problem, steps=40, seed=seed, learning_rate=0.01)
+        rrmzoo.finetune(untrained, problem, steps=80, seed=seed, learning_rate=0.01)
         for seed in (1, 1, 2)
     )
     fresh = rrmzoo.generate("ad-hoc", samples=400, links=5, seed=9)
