@@ -8,25 +8,27 @@ from typing import Any
 from reproductions.study import Row
 from rrmzoo.plotting import saved_figure
 
-_BASELINE_DASHES = {
-    "equal power": "--",
-    "random power": ":",
-    "strongest links": "-.",
-    "best user": "--",
-}
-_MARKERS = "os^vDPX"
+_BASELINES = {"equal power": "--", "random power": ":", "strongest links": "-.", "best user": "--"}
+_VARIANTS = (("-", "o"), ("--", "s"), (":", "^"))
 _MOST_MARKED_POINTS = 8
 
 
-def _style(name: str, others: list[str], marked: bool) -> dict[str, Any]:
-    """Return grey dashes for a baseline, and a colour for each of the `others`."""
-    if name not in others:
-        unseen = name.endswith("unseen")
-        dashes = _BASELINE_DASHES[name.partition(",")[0]]
-        return {"color": "0.6" if unseen else "0.25", "linestyle": dashes, "zorder": 3}
-    place = others.index(name)
-    marker = _MARKERS[place] if marked else None
-    return {"color": f"C{place}", "marker": marker, "markerfacecolor": "none"}
+def _styles(names: list[str]) -> dict[str, dict[str, Any]]:
+    """Return grey for the baselines, and one colour for names that agree up to a comma."""
+    families: dict[str, list[str]] = {}
+    for name in names:
+        families.setdefault(name.partition(",")[0], []).append(name)
+    styles: dict[str, dict[str, Any]] = {}
+    colours = itertools.count()
+    for family, members in families.items():
+        if family in _BASELINES:
+            grey = {"color": "0.2", "linestyle": _BASELINES[family], "linewidth": 1, "zorder": 3}
+            styles |= dict.fromkeys(members, grey)
+            continue
+        shared = {"color": f"C{next(colours)}", "markerfacecolor": "none"}
+        for name, (dashes, marker) in zip(members, _VARIANTS, strict=False):
+            styles[name] = shared | {"linestyle": dashes, "marker": marker}
+    return styles
 
 
 @dataclass(frozen=True)
@@ -45,30 +47,30 @@ class Chart:
     log: str = ""
 
     def __call__(self, rows: list[Row], path: Path, title: str) -> None:
-        names = [name for name in rows[0] if name not in ("panel", self.x)]
-        others = [name for name in names if name.partition(",")[0] not in _BASELINE_DASHES]
+        styles = _styles([name for name in rows[0] if name not in ("panel", self.x)])
         groups = itertools.groupby(rows, lambda row: row.get("panel", ""))
         panels = {panel: list(group) for panel, group in groups}
         shape = (-(-len(panels) // 2), min(len(panels), 2))
-        with saved_figure(path, 8.0, 1.3 + 2.7 * shape[0]) as figure:
+        with saved_figure(path, 8.0, 1.6 + 2.7 * shape[0]) as figure:
             grid = figure.subplots(*shape, squeeze=False)
             for axes, (panel, group) in zip(grid.flat, panels.items(), strict=True):
-                self._panel(axes, panel, group, names, others)
+                self._draw_panel(axes, panel, group, styles)
+            columns = 4 if max(map(len, styles)) < 20 else 3
             handles = grid[0, 0].get_lines()
-            figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+            figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False)
             figure.suptitle(title)
 
-    def _panel(
-        self, axes: Any, panel: str, rows: list[Row], names: list[str], others: list[str]
-    ) -> None:
+    def _draw_panel(self, axes: Any, panel: str, rows: list[Row], styles: Row) -> None:
         places, marked = [row[self.x] for row in rows], len(rows) <= _MOST_MARKED_POINTS
         order = -1 if self.x == "percentile" else 1
-        for name in names:
+        for name, style in styles.items():
             line = (places, [row[name] for row in rows])[::order]
-            axes.plot(*line, label=name, **_style(name, others, marked))
+            axes.plot(*line, label=name, markersize=6 * marked, **style)
         xlabel, ylabel = (self.x, self.y or panel)[::order]
         axes.set(xlabel=xlabel, ylabel=ylabel, title=panel if self.y else "")
         axes.set(**{f"{axis}scale": "log" for axis in self.log})
+        if "y" in self.log:
+            axes.yaxis.set_major_formatter("{x:g}")
         if marked:
             axes.set_xticks(places, [f"{place:,}" for place in places])
             axes.set_xticks([], minor=True)

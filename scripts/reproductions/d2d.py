@@ -75,9 +75,9 @@ def _against_side(study: Study, shown: str, label: str, log: str = "") -> Result
     rows = [
         {"side, m": int(side)}
         | {
-            f"{method} for {goal}": point[side][method][shown]
-            for method in ("network", "optimum")
+            f"{goal} objective, {method}": point[side][method][shown]
             for goal, point in points.items()
+            for method in ("network", "optimum")
         }
         | {name: means[name][shown] for name in scoring.BASELINES}
         for side, means in points[shown].items()

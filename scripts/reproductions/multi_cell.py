@@ -19,12 +19,7 @@ _PAPER_SAMPLES = 1000
 _CDF_SUBCARRIERS = 32
 _NETWORKS = {"CNN": ("linear", 300.0), "CNN, log input, β = 10": ("log", 10.0)}
 """The paper's input with the loss's default β, and a variant that shows what holds it back."""
-_SOLVERS = {
-    "solve": solvers.solve,
-    "water-filling": solvers.water_filling,
-    "equal power": solvers.equal_power,
-    "random power": solvers.random_power,
-}
+_SOLVERS = {"solve": solvers.solve, "water-filling": solvers.water_filling, **scoring.BASELINES}
 _SUM_RATE, _USER_RATE = "sum rate, bit/s/Hz", "a user's rate, bit/s/Hz"
 _POWER = "a station's power before projection, W"
 
@@ -64,7 +59,8 @@ def multi_cell_cnn(study: Study, subcarriers: int) -> Row:
         model = seeded(MultiCellCNN, subcarriers=subcarriers, scale=scale, head="leaky_relu")
         seconds = train(model, training, BudgetedRateLoss(beta), epochs=epochs, learning_rate=3e-3)
         asked = scoring.unprojected(model, test)
-        methods[name] = _outcome(test, *scoring.timed(model.allocate, test), asked) | {
+        power, predicting = scoring.timed(model.allocate, test)
+        methods[name] = _outcome(test, power, predicting, asked) | {
             "training s": seconds / (epochs * len(training)),
             "seen %": 100 * seen.sum_rate(model.allocate(seen)).mean() / seen_best,
         }
@@ -98,7 +94,7 @@ def figure18(study: Study) -> Result:
     for count, point in _by_subcarriers(study).items():
         means = {name: outcome["mean"] for name, outcome in point["methods"].items()}
         shares = {name: 100 * mean / means["SLSQP"] for name, mean in means.items()}
-        seen = {"CNN on its training data": point["methods"]["CNN"]["seen %"]}
+        seen = {"CNN, on its training data": point["methods"]["CNN"]["seen %"]}
         absolute.append({"panel": _SUM_RATE, "subcarriers": count} | means | dict.fromkeys(seen))
         relative.append({"panel": "% of SLSQP's rate", "subcarriers": count} | shares | seen)
     return Result(absolute + relative, Chart("subcarriers"))

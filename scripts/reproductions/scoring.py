@@ -1,5 +1,6 @@
 """Rates, times and distributions, in the shapes that the experiments share."""
 
+import functools
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -10,9 +11,13 @@ from numpy.typing import NDArray
 import rrmzoo
 from reproductions.study import Row
 from rrmzoo.methods import Method
-from solvers import Problem
+from solvers import Problem, equal_power, random_power
 
-BASELINES = {"equal power": "equal_power", "random power": "random_power"}
+BASELINES: dict[str, Method] = {
+    "equal power": equal_power,
+    # With the seed of the channels, it would reuse the numbers that placed the users.
+    "random power": functools.partial(random_power, seed=2),
+}
 PERCENTILES = (1, *range(5, 100, 5), 99)
 
 

@@ -38,6 +38,7 @@ def power_dnn(
     depth: int = 5,
     k: int = 10,
     beta: float = 0.1,
+    epochs: int = 15,
     cold: bool = False,
 ) -> Row:
     """Train on equation 12, and test on new channels with seen and with unseen (L, M) pairs."""
@@ -50,7 +51,8 @@ def power_dnn(
     seen, unseen = (draw(tests, trajectory=1, unseen=new) for new in (False, True))
     model = seeded(ColdStartDNN if cold else PowerDNN, subcarriers, depth, scale="linear")
     labels = training.to_fractions(solvers.water_filling(training))
-    seconds = train(model, training, BudgetedSquaredError(beta), labels, epochs=study.size(15, 1))
+    loss = BudgetedSquaredError(beta)
+    seconds = train(model, training, loss, labels, epochs=study.size(epochs, 1))
     return {
         "training s": seconds,
         "labelling µs": scoring.microseconds(solvers.water_filling, training),
@@ -70,9 +72,11 @@ def table1(study: Study) -> Result:
     """Table I: relative rate against the number of subcarriers."""
     rows = []
     for count in study.size((32, 64, 128, 256, 512), (32, 128, 512)):
-        warm, cold = (study.point(power_dnn, subcarriers=count, cold=c) for c in (False, True))
-        extra = {"cold start %": cold["seen"]["network"]}
-        rows.append({"subcarriers": count} | _cost_and_rate(warm) | extra)
+        row = {"subcarriers": count} | _cost_and_rate(study.point(power_dnn, subcarriers=count))
+        for epochs in study.size((15, 1), (1,)):
+            cold = study.point(power_dnn, subcarriers=count, epochs=epochs, cold=True)
+            row[f"cold start, epoch {epochs} %"] = cold["seen"]["network"]
+        rows.append(row)
     return Result(rows)
 
 

@@ -58,7 +58,8 @@ def train(
             keras.optimizers.schedules.CosineDecay(learning_rate, epochs * steps)
         ),
         loss=loss,
-        jit_compile=epochs * steps >= _STEPS_THAT_REPAY_XLA,
+        # XLA gives wrong gradients for equation 17 on 32 subcarriers, so rate losses go without.
+        jit_compile=labels is not None and epochs * steps >= _STEPS_THAT_REPAY_XLA,
         steps_per_execution=steps,
     )
     targets = x if labels is None else labels.astype(x.dtype)
