@@ -34,7 +34,8 @@ def equal_power(problem: Problem) -> FloatArray:
 @serves(*PROBLEMS.values())
 def random_power(problem: Problem, seed: int = 0) -> FloatArray:
     """Draw each power uniformly between zero and the budget, and project onto the constraints."""
-    fraction = np.random.default_rng(seed).random(problem.power_shape)
+    # A stream of its own, so that channels drawn with the same seed are independent of it.
+    fraction = np.random.default_rng([seed, 2]).random(problem.power_shape)
     for rows in problem.pieces():
         fraction[rows] = problem[rows].form().project(fraction[rows])
     return problem.as_given(problem.to_watts(fraction))

@@ -104,7 +104,11 @@ def _solve_cells(form: MultiCellForm, start: FloatArray) -> FloatArray:
         lambda x: scale * unit * multicell_gradient(form, fraction(x)).ravel(),
     )
     slack: Smooth = (lambda x: 1.0 - loads @ x, lambda x: -loads)
-    return fraction(_minimise(cost, slack, start.ravel() / unit, np.full(start.size, np.inf)))
+    even = start.ravel() / unit
+    try:  # the budgets imply upper bounds, which slow SLSQP down but stop a run that strays
+        return fraction(_minimise(cost, slack, even, np.full(start.size, np.inf)))
+    except SolverError:
+        return fraction(_minimise(cost, slack, even, 1.0 / np.maximum(loads.max(axis=0), 1e-12)))
 
 
 def _solve_pairs(form: D2DForm, weights: FloatArray, start: FloatArray) -> FloatArray:

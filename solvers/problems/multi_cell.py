@@ -89,7 +89,8 @@ class MultiCellForm(Form):
         return self.shares * self.xp.sum(self.capacity(sinr), axis=-1)
 
     def spent(self, fraction: Tensor) -> Tensor:
-        return self.xp.sum(self.station_power(fraction), axis=-1)
+        # Not a sum over `station_power`: XLA miscompiles that gradient beside the rate's.
+        return self.xp.sum(self.airtime * self.xp.sum(fraction, axis=-1, keepdims=True), axis=1)
 
     def project(self, fraction: Tensor, ceiling: float = 1.0) -> Tensor:
         xp = self.xp

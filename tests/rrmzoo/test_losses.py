@@ -119,3 +119,18 @@ def test_bad_arguments_are_refused():
         losses.D2DRateLoss(rate_weight=-1)
     with pytest.raises(solvers.InputError, match="choose multicell or single-link"):
         losses.BudgetedRateLoss(problem="d2d")
+
+
+def test_equation_17_has_the_same_gradient_under_xla():
+    problem = rrmzoo.generate("cellular", samples=100, subcarriers=32)
+    x = tf.constant(problem.form().pack(), tf.float32)
+    y = tf.constant(problem.to_fractions(solvers.random_power(problem)), tf.float32)
+
+    def gradient(x, y):
+        with tf.GradientTape() as tape:
+            tape.watch(y)
+            loss = losses.BudgetedRateLoss()(x, y)
+        return tape.gradient(loss, y)
+
+    compiled = tf.function(gradient, jit_compile=True)
+    np.testing.assert_allclose(compiled(x, y), gradient(x, y), rtol=1e-3, atol=1e-4)

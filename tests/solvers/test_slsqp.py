@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rrmzoo
-from solvers import InputError, Interference, MultiCell, SolverError, equal_power
+from solvers import InputError, Interference, MultiCell, SolverError, equal_power, solve
 from solvers.slsqp import slsqp
 from solvers.water_filling import water_filling
 
@@ -40,3 +40,8 @@ def test_running_out_of_iterations_is_an_error(monkeypatch):
 def test_a_sample_too_large_is_refused():
     with pytest.raises(InputError, match="not 5,000; use solve"):
         slsqp(MultiCell(np.ones((50, 2, 100)), noise=1, max_power=1))
+
+
+def test_a_run_that_strays_is_repeated_within_bounds():
+    problem = rrmzoo.generate("cellular", samples=1000, subcarriers=8)[173]
+    assert problem.sum_rate(slsqp(problem)) > 0.97 * problem.sum_rate(solve(problem))
