@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import keras
 import numpy as np
@@ -37,6 +37,20 @@ def _trace_with_jax(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
     return forward
 
 
+def _without_onednn_products(definition: Any) -> Any:
+    """Rename batched products to the equal operation that oneDNN leaves alone.
+
+    Its set-up for each small product would otherwise take half of a one-sample call.
+    """
+    for node in definition.node:
+        if node.op == "BatchMatMulV2":
+            node.op = "BatchMatMulV3"
+            for name in ("Ta", "Tb", "Tout"):
+                node.attr[name].type = node.attr["T"].type
+            del node.attr["T"]
+    return definition
+
+
 def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
     if keras.backend.backend() == "jax":
         return _trace_with_jax(model)
@@ -45,10 +59,16 @@ def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
     shapes = (model.inputs_for(model.example(size)).shape for size in (3, 4))
     # Threads cost more than they give on graphs of many small operations.
     executor = "SINGLE_THREADED_EXECUTOR"
-    # With `training` in its signature, every call would first fail to bind and format an error.
-    graph = tf.function(lambda x: model.call(x), autograph=False).get_concrete_function(
-        tf.TensorSpec(free_shape(*shapes), tf.float32)
-    )
+    spec = tf.TensorSpec(free_shape(*shapes), tf.float32)
+    traced = tf.function(model.call, autograph=False).get_concrete_function(spec)
+    definition = _without_onednn_products(traced.graph.as_graph_def())
+
+    def rebuilt(x: Any) -> Any:
+        given = [x, *map(tf.convert_to_tensor, traced.captured_inputs)]
+        inputs = {old.name: new for old, new in zip(traced.inputs, given, strict=True)}
+        return tf.import_graph_def(definition, inputs, [traced.outputs[0].name])[0]
+
+    graph = tf.function(rebuilt, autograph=False).get_concrete_function(spec)
 
     def forward(x: NDArray) -> NDArray:
         with tf.experimental.function_executor_type(executor):
