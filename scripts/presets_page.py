@@ -21,7 +21,7 @@ INTRODUCTION = """# Presets
 A score is the network alone, after projection, as a percentage of the named solver's mean
 objective on draws that training never saw. For `power` objectives, lower is better. On D2D it
 covers the draws on which both are feasible, and the outage in per cent follows in brackets. Times
-are microseconds a sample in one batch, on {machine}.
+are microseconds a sample in one batch, on {machine}, with oneDNN off.
 """
 
 

@@ -1,6 +1,7 @@
 """Parsing the command line, and turning errors into one sentence."""
 
 import argparse
+import functools
 import importlib
 import logging
 import os
@@ -45,13 +46,16 @@ def guarded(run: Callable[[argparse.Namespace], None], args: argparse.Namespace)
     from solvers.errors import InputError, SolverError
 
     _quiet_libraries()
+    note_once = functools.cache(lambda text: print(f"note: {text}", file=sys.stderr))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: print(f"note: {message}", file=sys.stderr)
+            warnings.showwarning = lambda message, *_: note_once(str(message))
             run(args)
     except (InputError, SolverError, FloatingPointError, MemoryError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return 141
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}." if error.filename else error
         print(f"error: {cause}", file=sys.stderr)

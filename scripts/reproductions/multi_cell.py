@@ -1,10 +1,6 @@
 """Paper 1, V-D: a convolutional network learns two OFDM cells without labels."""
 
-import contextlib
-import time
 from typing import Any
-
-import numpy as np
 
 import rrmzoo
 import solvers
@@ -37,24 +33,13 @@ def _outcome(test: Any, power: Any, seconds: float, asked: Any = None) -> Row:
     }
 
 
-def _labelled(problem: Any) -> tuple[Any, Any, float]:
-    """Return the samples on which SLSQP converges, its powers there, and its seconds a sample."""
-    powers, start = {}, time.process_time()
-    for index in range(len(problem)):
-        with contextlib.suppress(solvers.SolverError):
-            powers[index] = solvers.slsqp(problem[index])
-    seconds = (time.process_time() - start) / len(problem)
-    return problem[list(powers)], np.array(list(powers.values())), seconds
-
-
 def multi_cell_cnn(study: Study, subcarriers: int) -> Row:
     """Train on equation 17, and set the network beside the solvers on seen and on new samples."""
     options = {"samples": _PAPER_SAMPLES, "subcarriers": subcarriers}
     training = rrmzoo.generate("cellular", seed=TRAINING_SEED, **options)
     epochs, count = study.size((200, 300), (20, 30))
-    seen, seen_labels, _ = _labelled(training[:count])
-    test, labels, labelling = _labelled(rrmzoo.generate("cellular", **options)[:count])
-    methods, seen_best = {}, seen.sum_rate(seen_labels).mean()
+    seen, test = training[:count], rrmzoo.generate("cellular", **options)[:count]
+    methods, seen_best = {}, seen.sum_rate(solvers.slsqp(seen)).mean()
     for name, (scale, beta) in _NETWORKS.items():
         model = seeded(MultiCellCNN, subcarriers=subcarriers, scale=scale, head="leaky_relu")
         seconds = train(model, training, BudgetedRateLoss(beta), epochs=epochs, learning_rate=3e-3)
@@ -64,9 +49,9 @@ def multi_cell_cnn(study: Study, subcarriers: int) -> Row:
             "training s": seconds / (epochs * len(training)),
             "seen %": 100 * seen.sum_rate(model.allocate(seen)).mean() / seen_best,
         }
-    methods["SLSQP"] = _outcome(test, labels, labelling)
+    methods["SLSQP"] = _outcome(test, *scoring.timed(solvers.slsqp, test))
     methods |= {name: _outcome(test, *scoring.timed(f, test)) for name, f in _SOLVERS.items()}
-    return {"methods": methods, "SLSQP failures": 2 * count - len(seen) - len(test)}
+    return {"methods": methods}
 
 
 def _by_subcarriers(study: Study) -> dict[int, Row]:

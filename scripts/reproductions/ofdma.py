@@ -7,7 +7,8 @@ import solvers
 from reproductions import scoring
 from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
-from reproductions.training import STILL_ENVIRONMENT, TRAINING_SEED, seeded, train
+from reproductions.training import TRAINING_SEED, seeded, train
+from rrmzoo.ageing.paper import STILL_ENVIRONMENT
 from rrmzoo.losses import BudgetedSquaredError
 from rrmzoo.models.pipeline import Pipeline
 from solvers.arrays import FloatArray

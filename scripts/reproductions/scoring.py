@@ -1,6 +1,5 @@
 """Rates, times and distributions, in the shapes that the experiments share."""
 
-import functools
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -15,8 +14,7 @@ from solvers import Problem, equal_power, random_power
 
 BASELINES: dict[str, Method] = {
     "equal power": equal_power,
-    # With the seed of the channels, it would reuse the numbers that placed the users.
-    "random power": functools.partial(random_power, seed=2),
+    "random power": random_power,
 }
 PERCENTILES = (1, *range(5, 100, 5), 99)
 

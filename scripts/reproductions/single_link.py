@@ -9,7 +9,8 @@ import solvers
 from reproductions import scoring
 from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
-from reproductions.training import STILL_ENVIRONMENT, TRAINING_SEED, seeded, train
+from reproductions.training import TRAINING_SEED, seeded, train
+from rrmzoo.ageing.paper import STILL_ENVIRONMENT
 from rrmzoo.losses import BudgetedSquaredError
 from rrmzoo.models import parts
 from rrmzoo.models.power_dnn import PowerDNN

@@ -13,8 +13,6 @@ from solvers.arrays import Tensor
 
 TRAINING_SEED = 1
 """Test data is drawn with the default seed, 0."""
-STILL_ENVIRONMENT = 1533
-"""The environment whose only (L, M) pair at k = 1 is the paper's stationary one, (6, 20)."""
 _STEPS_THAT_REPAY_XLA = 2000
 
 
@@ -58,8 +56,7 @@ def train(
             keras.optimizers.schedules.CosineDecay(learning_rate, epochs * steps)
         ),
         loss=loss,
-        # XLA gives wrong gradients for equation 17 on 32 subcarriers, so rate losses go without.
-        jit_compile=labels is not None and epochs * steps >= _STEPS_THAT_REPAY_XLA,
+        jit_compile=epochs * steps >= _STEPS_THAT_REPAY_XLA,
         steps_per_execution=steps,
     )
     targets = x if labels is None else labels.astype(x.dtype)

@@ -147,5 +147,12 @@ class TestEveryClassExports:
         assert within_limits(problem, exported)
         if path.is_dir():
             assert json.loads((path / CARD_PATH).read_text())["preset"] == name
+            saved, fields = tf.saved_model.load(str(path)), problem.fields()
+            fields.setdefault("weights", np.ones(problem.shape[:2]))
+            specs = saved.signatures["full"].structured_input_signature[1]
+            inputs = {key: tf.cast(fields[key], spec.dtype) for key, spec in specs.items()}
+            assert mostly_close(
+                problem, saved.signatures["full"](**inputs)["power"].numpy(), exported
+            )
         else:
             assert f'"preset": "{name}"'.encode() in path.read_bytes()
