@@ -6,7 +6,7 @@ from matplotlib.image import imread
 import rrmzoo
 import solvers
 from rrmzoo import ageing
-from rrmzoo.ageing.paper import _ENVIRONMENT
+from rrmzoo.ageing.paper import STILL_ENVIRONMENT
 from rrmzoo.channels import tap_wave_pairs
 from rrmzoo.models import PowerDNN
 
@@ -62,6 +62,6 @@ def test_the_plot_is_drawn(traces, tmp_path):
 
 
 def test_the_papers_user_stands_still_on_its_taps_and_waves():
-    assert tap_wave_pairs(1, environment=_ENVIRONMENT).tolist() == [[6, 20]]
+    assert tap_wave_pairs(1, environment=STILL_ENVIRONMENT).tolist() == [[6, 20]]
     lags = np.abs(np.fft.ifft(ageing.paper_trajectory(6000).gain))[:, 6:16]
     assert lags[:5000].max() < 1e-5 < lags[5000:].mean()
