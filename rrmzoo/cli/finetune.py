@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import rrmzoo
+from rrmzoo.channels.options import checked_option
 from rrmzoo.cli import delay, reading
 from rrmzoo.files import check_output
 from rrmzoo.methods import implied_problem
-from solvers.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Fine-tune and save."""
     check_output(args.output, [args.file, args.model], [".keras"])
-    if args.seed < 0:
-        raise InputError(f"seed must be at least 0, not {args.seed}.")
+    checked_option("seed", args.seed, (int,))
     problem = reading.read_problem(args.file, args, implied_problem(args.model))
     problem, actual = delay.observed_and_actual(problem, args.delay)
     labels: Any = args.labels

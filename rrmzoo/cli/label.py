@@ -8,6 +8,7 @@ from rrmzoo.cli import reading
 from rrmzoo.files import check_output
 from rrmzoo.labelling import label
 from rrmzoo.labelling.job import solver_named
+from rrmzoo.methods import implied_problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,9 +31,8 @@ def run(args: argparse.Namespace) -> None:
     check_output(args.output, [args.file], None)
     given = {"tol": args.tol, "time_limit": args.time_limit}
     options = {name: value for name, value in given.items() if value is not None}
-    kinds = solver_named(args.method, options).problems
-    implied = kinds[0] if len(kinds) == 1 else None
-    with reading.streamed_problem(args.file, args, implied) as source:
+    solver_named(args.method, options)  # refuses a bad method or option before the file is read
+    with reading.streamed_problem(args.file, args, implied_problem(args.method)) as source:
         fresh = label(
             source,
             args.output,
