@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 from keras import ops
 
@@ -31,7 +30,8 @@ def fixed_limits(model: AllocationModel, like: Problem | None) -> dict[str, Any]
             values = like.fields()[name]
             if (values != values[:1]).any():
                 raise InputError(f"like's {name} differs among its samples, so it cannot be fixed.")
-            fixed[name] = (values.flat[0] if np.ptp(values) == 0 else values[0]).tolist()
+            first = values.flat[0]
+            fixed[name] = (first if (values == first).all() else values[0]).tolist()
     return fixed
 
 

@@ -9,6 +9,7 @@ import rrmzoo
 import solvers
 from rrmzoo.exporting import to_savedmodel
 from rrmzoo.exporting.checking import ExportError, inputs_of
+from rrmzoo.exporting.graph import fixed_limits
 from rrmzoo.models import InterferenceNet
 
 TENSORFLOW_ALONE = """
@@ -82,3 +83,8 @@ def test_an_export_that_gives_other_powers_is_not_kept(tiny, tmp_path, monkeypat
     with pytest.raises(ExportError, match="differs from allocate"):
         rrmzoo.export(tiny, tmp_path / "model")
     assert not list(tmp_path.iterdir())
+
+
+def test_an_infinite_limit_is_fixed_as_a_scalar_so_that_channels_stay_free():
+    like = rrmzoo.generate("underlay", samples=2).replace(interference_limit=np.inf)
+    assert fixed_limits(rrmzoo.load("d2d_rate"), like)["interference_limit"] == np.inf
