@@ -15,13 +15,20 @@ from rrmzoo.training.recipes import train
 from solvers import InputError
 
 ON_JAX = """
-import rrmzoo
-from rrmzoo.models import InterferenceNet
-problem = rrmzoo.generate("ad-hoc", samples=100, links=4)
+import keras, rrmzoo
+from rrmzoo.models import InterferenceNet, WmmseDNN
+
+keras.utils.set_random_seed(0)
+problem = rrmzoo.generate("rayleigh", samples=200, links=3, snr_db=20)
+model = WmmseDNN(3, (32,), head="sigmoid")  # half power everywhere, far from the optimum
+tuned = rrmzoo.finetune(model, problem, steps=100, learning_rate=0.01)
+before, after = (problem.sum_rate(m.allocate(problem)).mean() for m in (model, tuned))
+assert after > 1.3 * before, (before, after)
+
 model = InterferenceNet(1, 8, 2)
-tuned = rrmzoo.finetune(model, problem, steps=300, learning_rate=0.01)
-assert problem.sum_rate(tuned.allocate(problem)).mean() > problem.sum_rate(model.allocate(problem)).mean()
-"""  # noqa: E501
+model.fit(model.inputs_for(problem), verbose=0)
+assert model.rounds[0].steer.kernel.numpy().any()  # it starts at zero
+"""
 
 
 def test_a_recipe_trains_its_class_at_a_new_size(tmp_path):
