@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from solvers.arrays import FloatArray
-from solvers.d2d_polish import KEEP, polish
+from solvers.d2d_polish import polish
+from solvers.kernels.multi_start import KEEP
 from solvers.pairs import as_pairs
 from solvers.parallel import allocate_in_pieces
 from solvers.problems import D2D

@@ -2,13 +2,13 @@
 
 import functools
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
 from solvers.d2d_polish import polish
 from solvers.errors import InputError
+from solvers.kernels.grid import scan_grid
 from solvers.pairs import as_pairs
 from solvers.parallel import allocate_in_pieces
 from solvers.problems import D2D, Interference, Problem
@@ -25,7 +25,6 @@ MAX_POINTS = 10**8
 MAX_CHANNEL_POINTS = 400_000
 """The most grid points on one channel, whose rates are held in a table."""
 MAX_BATCH_POINTS = 10**13
-_SHORTFALL_COST = 1e12
 
 
 def _levels(problem: Problem) -> tuple[int, int, int]:
@@ -91,7 +90,7 @@ def _fractions(
         rates = np.ascontiguousarray(alone.candidate_rates(points[np.newaxis]).swapaxes(1, 2))
         allowed = np.ascontiguousarray((points @ form.leak[s]).T <= 1.0)
         terms = np.column_stack([form.min_rate[s], *_objective_terms(form, weights, s)])
-        scores, chosen = _scan(columns, edges, rates, allowed, terms)
+        scores, chosen = scan_grid(columns, edges, rates, allowed, terms)
         starts[s] = points[chosen[np.argsort(-scores, kind="stable")]].swapaxes(1, 2)
     return polish(form, weights, starts, starts[:, 0]).reshape(
         form.leak.shape if given is form else weights.shape
@@ -99,99 +98,10 @@ def _fractions(
 
 
 def _objective_terms(form: D2DForm, weights: FloatArray, s: int) -> tuple[FloatArray, ...]:
-    """Return a, b, c and d that write the objective as Σ (a·rate − b·spent)/(c·spent + d)."""
+    """Return the a, b, c and d of `scan_grid` for one sample."""
     zeros, ones = np.zeros(weights.shape[1]), np.ones(weights.shape[1])
     if form.pursues("power")[s]:
         return zeros, form.budget[s], zeros, ones
     if form.pursues("efficiency")[s]:
         return ones, zeros, form.budget[s], form.circuit[s]
     return weights[s], zeros, zeros, ones
-
-
-@numba.njit(nogil=True, cache=True, error_model="numpy")
-def _add_pair(
-    row: FloatArray,
-    rates: FloatArray,
-    spends: FloatArray,
-    rate: float,
-    spent: float,
-    terms: FloatArray,
-) -> None:
-    """Add to `row` one pair's score at each point, on top of its `rate` and `spent` so far."""
-    need, a, b, c, d = terms[0], terms[1], terms[2], terms[3], terms[4]
-    for p in range(len(row)):
-        total_rate, total_spent = rate + rates[p], spent + spends[p]
-        score = (a * total_rate - b * total_spent) / (c * total_spent + d)
-        score -= _SHORTFALL_COST * (need - total_rate) if total_rate < need else 0.0
-        row[p] += score if total_spent <= 1.0 else -np.inf
-
-
-@numba.njit(nogil=True, cache=True, error_model="numpy")
-def _scan(
-    points: FloatArray,
-    edges: NDArray[np.int64],
-    rates: FloatArray,
-    allowed: NDArray[np.bool_],
-    terms: FloatArray,
-) -> tuple[FloatArray, NDArray[np.int64]]:
-    """Return the best score of each on-off pattern, and its grid point on each channel.
-
-    The last channel is swept a run of points at a time. A run is skipped if its highest rates at
-    its lowest powers would not beat the record.
-
-    Args:
-        points: One channel's grid, shape (K, P).
-        edges: Each run's first point, its end and its on-off pattern; shape (runs, 3).
-        rates: Shape (M, K, P).
-        allowed: Whether a point respects the channel's interference limit, shape (M, P).
-        terms: Each pair's minimum rate, then its `_objective_terms`; shape (K, 5).
-    """
-    channels, pairs, size = rates.shape
-    last, kinds, runs = channels - 1, 1 << pairs, len(edges)
-    scores = np.full(kinds**channels, -np.inf)
-    chosen = np.zeros((len(scores), channels), np.int64)
-    highest, lowest = np.zeros((pairs, runs)), np.full((pairs, runs), np.inf)
-    for k in range(pairs):
-        for run in range(runs):
-            for p in range(edges[run, 0], edges[run, 1]):
-                if allowed[last, p]:
-                    highest[k, run] = max(highest[k, run], rates[last, k, p])
-                    lowest[k, run] = min(lowest[k, run], points[k, p])
-    at = np.zeros(channels, np.int64)
-    rate, spent, row, bound = np.zeros(pairs), np.zeros(pairs), np.zeros(size), np.zeros(runs)
-    for combination in range(size**last - 1, -1, -1):
-        rest, pattern, usable = combination, 0, True
-        rate.fill(0.0)
-        spent.fill(0.0)
-        for m in range(last):
-            rest, at[m] = divmod(rest, size)
-            usable = usable and allowed[m, at[m]]
-            for k in range(pairs):
-                rate[k] += rates[m, k, at[m]]
-                spent[k] += points[k, at[m]]
-                pattern += (points[k, at[m]] > 0.0) << (pairs * (m + 1) + k)
-        if not usable:
-            continue
-        bound.fill(0.0)
-        for k in range(pairs):
-            _add_pair(bound, highest[k], lowest[k], rate[k], spent[k], terms[k])
-        for run in range(runs):
-            first, end, slot = edges[run, 0], edges[run, 1], pattern + edges[run, 2]
-            if bound[run] > scores[slot]:
-                span = row[first:end]
-                span.fill(0.0)
-                for k in range(pairs):
-                    _add_pair(
-                        span,
-                        rates[last, k, first:end],
-                        points[k, first:end],
-                        rate[k],
-                        spent[k],
-                        terms[k],
-                    )
-                for p in range(first, end):
-                    if row[p] > scores[slot] and allowed[last, p]:
-                        scores[slot], at[last] = row[p], p
-                        for m in range(channels):
-                            chosen[slot, m] = at[m]
-    return scores, chosen

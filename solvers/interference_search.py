@@ -3,8 +3,9 @@
 import numpy as np
 
 from solvers.arrays import FloatArray
+from solvers.kernels.descent import ROWS
 from solvers.kernels.lanes import aligned_zeros, padded
-from solvers.kernels.search import ROWS, search_blocks
+from solvers.kernels.search import search_blocks
 from solvers.kernels.tiles import ByLink
 from solvers.parallel import allocate_in_pieces
 from solvers.problems import Interference

@@ -1,1 +1,1 @@
-"""The compiled inner loops of the Interference solvers."""
+"""The solvers' compiled inner loops, which take plain arrays and run on one thread."""

@@ -9,9 +9,10 @@ box's size.
 
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from solvers.kernels.compiling import kernel
 
 LOW, HIGH = range(2)
 SCRATCH_ROWS = 9
@@ -22,10 +23,8 @@ MARGIN = 1 + 1e-9
 """Keeps rounding from deciding the sign of a derivative."""
 DROPPED, SHRUNK, OPEN = range(3)
 
-_kernel = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
 
-
-@_kernel
+@kernel
 def _accumulate(lines: NDArray, factors: NDArray, base: float, out: NDArray) -> None:
     for i in range(len(out)):
         out[i] = base
@@ -36,7 +35,7 @@ def _accumulate(lines: NDArray, factors: NDArray, base: float, out: NDArray) -> 
                 out[i] += lines[k, i] * factor
 
 
-@_kernel
+@kernel
 def _sum_rate(
     direct: NDArray, weights: NDArray, power: NDArray, disturbance: NDArray, rates: NDArray
 ) -> float:
@@ -48,7 +47,7 @@ def _sum_rate(
     return value
 
 
-@_kernel
+@kernel
 def _shrink(
     heard: NDArray, direct: NDArray, weights: NDArray, box: NDArray, slack: float, work: NDArray
 ) -> int:
@@ -81,7 +80,7 @@ def _shrink(
     return outcome if any_full else DROPPED
 
 
-@_kernel
+@kernel
 def _linearise(
     direct: NDArray, weights: NDArray, box: NDArray, work: NDArray
 ) -> tuple[float, int, float]:
@@ -109,7 +108,7 @@ def _linearise(
     return rise, link, cut
 
 
-@_kernel
+@kernel
 def explore(
     heard: NDArray,
     caused: NDArray,

@@ -7,12 +7,9 @@ number stands for sixteen copies of itself. They work only inside functions mark
 
 import math
 import operator
-import zlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
@@ -31,20 +28,9 @@ WIDTH = 16
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSED = ("contract",)
-_DIGEST = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 _LOG_SERIES = np.polynomial.Chebyshev.interpolate(
     lambda x: np.log1p(x) / x, 7, domain=(0.5**0.5 - 1, 2**0.5 - 1)
 ).convert(kind=np.polynomial.Polynomial)
-
-
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile a function that allocates nothing, and so needs no reference counts.
-
-    Its name in Numba's cache carries a digest of this package, so that an edit to an operation or
-    a layout in another file recompiles it.
-    """
-    function.__qualname__ += f"_{_DIGEST:x}"
-    return numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function)
 
 
 def padded(count: int) -> int:

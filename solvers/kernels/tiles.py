@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
-from solvers.kernels.lanes import WIDTH, aligned_zeros, kernel, load, padded, store, where
+from solvers.kernels.compiling import kernel
+from solvers.kernels.lanes import WIDTH, aligned_zeros, load, padded, store, where
 from solvers.problems.interference import InterferenceForm
 
 HEARD, CAUSED = range(2)

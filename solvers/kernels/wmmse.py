@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from solvers.kernels.compiling import kernel
 from solvers.kernels.lanes import (
     WIDTH,
     bits,
-    kernel,
     load,
     log1p,
     maximum,
