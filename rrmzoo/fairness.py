@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.methods import Method, allocator, name_of
 from rrmzoo.tables import text_table
 from solvers import InputError, Interference
 from solvers.arrays import TINY, FloatArray
+from solvers.options import (
+    checked_count,
+)
 from solvers.registry import require
 
 _LOWEST_AVERAGE = 1e-3
@@ -33,7 +35,7 @@ class ProportionalFair:
 
     def __init__(self, method: Method = "solve", memory: int = 100) -> None:
         self.name = f"fair {name_of(method)}"
-        self.memory = checked_option("memory", memory, (int,))
+        self.memory = checked_count("memory", memory)
         self.average: FloatArray | None = None
         self._allocate = allocator(method)
         self._slots = 0

@@ -3,6 +3,8 @@
 import json
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +12,7 @@ from rrmzoo.presets import registry
 from rrmzoo.presets.preset import WEIGHTS_FILE
 from solvers.atomic import PathLike
 from solvers.errors import InputError
+from solvers.problems import Problem
 
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel
@@ -52,8 +55,8 @@ def _saved_config(path: Path) -> tuple[str, dict]:
     return saved.get("registered_name") or "", arguments
 
 
-def _load_file(path: Path) -> "AllocationModel":
-    # Keras's loader would import whatever the file names. This builds only a known class.
+def _saved_class(path: Path) -> tuple[type["AllocationModel"], dict]:
+    # Keras's loader would import whatever the file names. This finds only a known class.
     registered, arguments = _saved_config(path)
     import keras
 
@@ -65,10 +68,26 @@ def _load_file(path: Path) -> "AllocationModel":
         kind = getattr(rrmzoo.models, registered.removeprefix(_PACKAGE), None)
     if not (isinstance(kind, type) and issubclass(kind, AllocationModel)):
         raise InputError(f"{path} is not an rrmzoo model; other layers and code are never loaded.")
-    model = kind(**arguments)
-    with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
-        model.load_weights(archive.extract(WEIGHTS_FILE, folder))
-    return model
+    return kind, arguments
+
+
+@contextmanager
+def _damage_reported(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, FileNotFoundError):
+        raise
+    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, OSError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{path} is damaged or is not a .keras model: {cause}") from error
+
+
+def problem_of(name: PathLike) -> type[Problem]:
+    """Return the kind of problem that `load(name)` would serve, without building the model."""
+    if not is_model_file(name):
+        return registry.get(str(name)).problem
+    with _damage_reported(name):
+        return _saved_class(Path(name))[0].PROBLEM
 
 
 def load(name: PathLike) -> "AllocationModel":
@@ -78,10 +97,9 @@ def load(name: PathLike) -> "AllocationModel":
     """
     if not is_model_file(name):
         return _load_preset(str(name))
-    try:
-        return _load_file(Path(name))
-    except (InputError, FileNotFoundError):
-        raise
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, OSError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name} is damaged or is not a .keras model: {cause}") from error
+    with _damage_reported(name):
+        kind, arguments = _saved_class(Path(name))
+        model = kind(**arguments)
+        with zipfile.ZipFile(name) as archive, tempfile.TemporaryDirectory() as folder:
+            model.load_weights(archive.extract(WEIGHTS_FILE, folder))
+    return model

@@ -10,16 +10,13 @@ import keras
 from keras import ops
 
 from solvers.arrays import Tensor
-from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+    checked_number,
+)
 from solvers.problems import PROBLEMS, MultiCell, SingleLink
 from solvers.problems.d2d import D2DForm
 from solvers.problems.multi_cell import MultiCellForm
-
-
-def _checked_weight(name: str, weight: float) -> float:
-    if not 0 <= weight < float("inf"):
-        raise InputError(f"{name} must be zero or positive, not {weight}.")
-    return float(weight)
 
 
 def _sum_by_sample(values: Tensor) -> Tensor:
@@ -34,7 +31,7 @@ def _station_miss(form: MultiCellForm, fraction: Tensor) -> Tensor:
 class _BudgetedLoss(keras.losses.Loss):
     def __init__(self, budget_weight: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.budget_weight = _checked_weight("budget_weight", budget_weight)
+        self.budget_weight = checked_number("budget_weight", budget_weight)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"budget_weight": self.budget_weight}
@@ -79,9 +76,7 @@ class BudgetedRateLoss(_BudgetedLoss):
         self, budget_weight: float = 300.0, problem: str = MultiCell.NAME, **kwargs: Any
     ) -> None:
         super().__init__(budget_weight, **kwargs)
-        if problem not in (MultiCell.NAME, SingleLink.NAME):
-            raise InputError(f"problem is {problem!r}; choose multicell or single-link.")
-        self.problem = problem
+        self.problem = checked_choice("problem", problem, (MultiCell.NAME, SingleLink.NAME))
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         form, fraction = PROBLEMS[self.problem].FORM.unpack(ops, y_true), ops.relu(y_pred)
@@ -105,8 +100,8 @@ class _D2DLoss(keras.losses.Loss):
         self, interference_weight: float = 10.0, rate_weight: float = 10.0, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self.interference_weight = _checked_weight("interference_weight", interference_weight)
-        self.rate_weight = _checked_weight("rate_weight", rate_weight)
+        self.interference_weight = checked_number("interference_weight", interference_weight)
+        self.rate_weight = checked_number("rate_weight", rate_weight)
 
     def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
         """Return each sample's objective, signed so that lower is better."""

@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from rrmzoo.loading import is_model_file, load
+from rrmzoo.loading import is_model_file, load, problem_of
 from rrmzoo.presets import registry
 from solvers.errors import InputError
 from solvers.problems import Problem
@@ -51,7 +51,7 @@ def implied_problem(name: str) -> type[Problem] | None:
     if name in SOLVERS:
         kinds = SOLVERS[name].problems
         return kinds[0] if len(kinds) == 1 else None
-    return load(name).PROBLEM if is_model_file(name) else registry.get(name).problem
+    return problem_of(name)
 
 
 def default_methods(problem: Problem) -> list[str]:

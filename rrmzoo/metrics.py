@@ -15,6 +15,9 @@ from keras import ops
 
 from solvers.arrays import Tensor
 from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+)
 from solvers.problems import PROBLEMS
 from solvers.problems.d2d import D2DForm
 from solvers.problems.form import Form
@@ -74,8 +77,8 @@ class _Ratio(keras.metrics.Metric):
 
     def __init__(self, problem: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if problem is not None and problem not in PROBLEMS:
-            raise InputError(f"problem is {problem!r}; choose {', '.join(PROBLEMS)}.")
+        if problem is not None:
+            checked_choice("problem", problem, PROBLEMS)
         self.problem = problem
         self.sums = self.add_variable(shape=(2,), initializer="zeros", name="sums")
 

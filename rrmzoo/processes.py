@@ -9,9 +9,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rrmzoo.channels.options import checked_option
 from solvers.arrays import TINY, Tensor, indicator, positions
 from solvers.errors import InputError
+from solvers.options import (
+    checked_count,
+    optional_count,
+)
 from solvers.problems.form import Form
 from solvers.problems.interference import InterferenceForm
 
@@ -97,9 +100,9 @@ class LevelProcess(Process):
         sweeps: int = SWEEPS,
         order: Tensor = None,
     ) -> None:
-        if checked_option("levels", levels, (int,)) < 2:
+        if checked_count("levels", levels) < 2:
             raise InputError("levels must be at least 2: off and full power.")
-        xp, sweeps = form.xp, checked_option("sweeps", sweeps, (int,))
+        xp, sweeps = form.xp, checked_count("sweeps", sweeps)
         self.order = strongest_first(form) if order is None else order
         snr = xp.matmul(xp.matmul(self.order, form.snr), xp.transpose(self.order, (0, 2, 1)))
         largest = xp.maximum(xp.max(form.weights, axis=-1, keepdims=True), TINY)
@@ -152,7 +155,7 @@ class IncrementProcess(Process):
 
     def __init__(self, form: Form, start: Tensor = None, increments: int | None = None) -> None:
         self.form, self.actions = form, int(form.snr.shape[-1])
-        increments = checked_option("increments", increments, (int, type(None)))
+        increments = optional_count("increments", increments)
         increments = increments or INCREMENTS_A_SUBCARRIER * self.actions
         self.delta = 1.0 / increments
         self.steps = increments if start is None else (increments + 1) // 2

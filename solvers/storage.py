@@ -4,16 +4,20 @@ Format 1 holds `format_version`, `problem` (the kind's name), `gain` and one ent
 """
 
 import zipfile
+import zlib
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 
 from solvers.atomic import PathLike, written_whole
 from solvers.errors import InputError
 from solvers.problems import PROBLEMS, Problem
+from solvers.problems.checks import check_size
 
 FORMAT_VERSION = 1
+SAVED_ENTRIES = ("format_version", "problem", "gain")
 
 
 def save(problem: Problem, path: PathLike) -> None:
@@ -29,19 +33,36 @@ def save(problem: Problem, path: PathLike) -> None:
         np.savez(file, **(header | problem.keywords()))
 
 
+def saved_kind(path: PathLike, version: object, name: object) -> type[Problem]:
+    """Return the class that a file's first two entries name, if this release can read it."""
+    if version != FORMAT_VERSION or name not in PROBLEMS:
+        raise InputError(f"{path} holds a {name} problem in format {version}; upgrade rrmzoo.")
+    return PROBLEMS[str(name)]
+
+
+def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
+    """Read past an `.npy` header, and return the shape, whether it is Fortran's, and the type."""
+    old = npy.read_magic(file) == (1, 0)
+    return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+
+
+def _entry(archive: zipfile.ZipFile, member: str) -> Any:
+    with archive.open(member) as file:
+        check_size(npy_header(file)[0], Path(member).stem)
+        file.seek(0)
+        array = npy.read_array(file, allow_pickle=False)
+    return array.item() if array.ndim == 0 else array
+
+
 def load(path: PathLike) -> Problem:
     """Read a problem that `Problem.save` wrote. Pickled entries are refused, never run."""
     try:
-        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            entries = {name: archive[name] for name in archive.files}
-    except (ValueError, EOFError, zipfile.BadZipFile) as error:
+        with zipfile.ZipFile(path) as archive:
+            entries = {Path(member).stem: _entry(archive, member) for member in archive.namelist()}
+    except InputError:
+        raise
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is not a readable .npz file: {error}") from error
-    if not {"format_version", "problem", "gain"} <= entries.keys():
+    if not entries.keys() >= set(SAVED_ENTRIES):
         raise InputError(f"{path} is not a saved problem; read bare arrays with rrmzoo.read.")
-    keywords: dict[str, Any] = {
-        name: array.item() if array.ndim == 0 else array for name, array in entries.items()
-    }
-    version, kind = keywords.pop("format_version"), keywords.pop("problem")
-    if version != FORMAT_VERSION or kind not in PROBLEMS:
-        raise InputError(f"{path} holds a {kind} problem in format {version}; upgrade rrmzoo.")
-    return PROBLEMS[kind](**keywords)
+    return saved_kind(path, entries.pop("format_version"), entries.pop("problem"))(**entries)

@@ -1,7 +1,5 @@
 """Weighted minimum mean square error power control, the field's usual yardstick."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,6 +8,7 @@ from solvers.errors import InputError
 from solvers.kernels.lanes import aligned_zeros
 from solvers.kernels.tiles import ByLink, BySample, weight_scale
 from solvers.kernels.wmmse import ROWS, iterate_blocks
+from solvers.options import checked_count
 from solvers.parallel import for_each_piece
 from solvers.problems import Interference
 from solvers.registry import serves
@@ -43,8 +42,7 @@ def wmmse(
     Returns:
         Watts, shape (S, K).
     """
-    if not isinstance(iterations, Integral) or iterations < 0:
-        raise InputError(f"iterations must be a whole number, zero or more, not {iterations!r}.")
+    iterations = checked_count("iterations", iterations, 0)
     if not tol >= 0:
         raise InputError(f"tol must be zero or more, in bit/s/Hz, not {tol!r}.")
     first, power = _start_fractions(problem, start), np.empty(problem.power_shape)
@@ -62,7 +60,7 @@ def wmmse(
             with np.errstate(over="ignore"):
                 least = layout.pack(np.clip(tol * np.log(2) / weight_scale(form), 1e-30, 1e30))
         scratch = aligned_zeros(ROWS, fractions.shape[1]), np.empty(links, dtype=np.uint32)
-        iterate_blocks(*layout.tiles(form), fractions, int(iterations), least, *scratch)
+        iterate_blocks(*layout.tiles(form), fractions, iterations, least, *scratch)
         power[rows] = piece.to_watts(layout.unpack(fractions))
 
     for_each_piece(problem, work, max(1, _GRAIN_VALUES // links**2))

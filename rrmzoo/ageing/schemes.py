@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from rrmzoo.ageing.trace import Trace
-from rrmzoo.channels.options import checked_option
 from rrmzoo.methods import Method, allocator
 from rrmzoo.training.window import Window
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
+from solvers.options import (
+    checked_choice,
+    checked_count,
+)
 
 SCHEMES = ("none", "offline", "dual")
 
@@ -36,7 +39,7 @@ class Retraining:
 
     def __post_init__(self) -> None:
         for name in ("start", "rounds", "duration", "steps", "window"):
-            checked_option(name, getattr(self, name), (int,))
+            checked_count(name, getattr(self, name))
 
 
 def _retrained(
@@ -88,8 +91,7 @@ def follow(
         scheme: "none"; "offline", which serves nothing until its last round ends; or "dual",
             which serves meanwhile and may swap after each round.
     """
-    if scheme not in SCHEMES:
-        raise InputError(f"scheme is {scheme!r}; choose {', '.join(SCHEMES)}.")
+    checked_choice("scheme", scheme, SCHEMES)
     trajectory = trajectory[:]
     allocate = allocator(method, trajectory)
     best = trajectory.sum_rate(allocator(yardstick, trajectory)(trajectory))

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 from solvers.arrays import BoolArray, FloatArray
 from solvers.atomic import PathLike
+from solvers.options import (
+    checked_count,
+)
 
 WINDOW = 500
 """W of equation 16, in samples."""
@@ -38,7 +40,7 @@ class Trace:
     def moving(self, window: int = WINDOW) -> FloatArray:
         """Return equation 16: the mean of `relative` over the latest `window` samples."""
         ends = np.arange(1, len(self.rate) + 1)
-        starts = np.maximum(ends - checked_option("window", window, (int,)), 0)
+        starts = np.maximum(ends - checked_count("window", window), 0)
         totals = np.r_[0.0, np.cumsum(self.relative)]
         return (totals[ends] - totals[starts]) / (ends - starts)
 

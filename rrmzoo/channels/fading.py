@@ -100,3 +100,10 @@ def rayleigh_gains(
     waves = np.broadcast_to(RAYLEIGH_WAVES, timeline.trajectories * math.prod(links))
     gain = power_of(jakes(rng, waves, timeline.steps, timeline.doppler_hz))
     return np.moveaxis(gain.reshape(timeline.trajectories, *links, timeline.steps), -1, 1)
+
+
+def faded(rng: np.random.Generator, timeline: Timeline, mean: NDArray, fading: bool) -> NDArray:
+    """Return each trajectory's `mean` gains at every sample, times unit Rayleigh fading."""
+    if not fading:
+        return timeline.hold(mean)
+    return timeline.flatten(rayleigh_gains(rng, timeline, mean.shape[1:]) * mean[:, np.newaxis])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rrmzoo.channels.fading import jakes, power_of
 from rrmzoo.channels.timeline import Timeline
-from rrmzoo.channels.units import from_db
+from rrmzoo.units import from_db
 from solvers.errors import InputError
 
 MAX_TAPS = 32

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import math
-import numbers
 import typing
 from collections.abc import Callable
 from typing import Any
@@ -11,15 +10,10 @@ from typing import Any
 import numpy as np
 
 from solvers.errors import InputError
+from solvers.options import checked_count, checked_number
 
-_ACCEPTED: dict[type, tuple[Any, str]] = {
-    bool: (bool | np.bool_, "True or False"),
-    int: (numbers.Integral, "a whole number"),
-    float: (numbers.Real, "a finite number"),
-    str: (str, "text"),
-}
-_COUNTED_FROM_ZERO = ("seed", "environment", "still", "gap")
-_SIGNED = ("snr_db", "reference_snr_db")
+_COUNTED_FROM_ZERO = ("environment", "still")
+_SIGNED = ("snr_db", "_dbm")
 
 
 @functools.cache
@@ -36,15 +30,12 @@ def checked_option(name: str, value: Any, types: tuple[type, ...]) -> Any:
     """Return `value` as its type. Counts start at 1, and only levels in dB may be negative."""
     if value is None and type(None) in types:
         return None
-    kind = types[0]
-    accepted, description = _ACCEPTED[kind]
-    unlimited = name == "interference_limit_dbm" and value == math.inf
-    if not isinstance(value, accepted) or (
-        kind is float and not (math.isfinite(value) or unlimited)
-    ):
-        raise InputError(f"{name} must be {description}, not {value!r}.")
-    if kind in (int, float) and name not in _SIGNED and not name.endswith("_dbm"):
-        lowest = 1 if kind is int and name not in _COUNTED_FROM_ZERO else 0
-        if value < lowest:
-            raise InputError(f"{name} must be at least {lowest}, not {value}.")
-    return kind(value)
+    if types[0] is int:
+        return checked_count(name, value, lowest=int(name not in _COUNTED_FROM_ZERO))
+    if types[0] is float:
+        if name == "interference_limit_dbm" and value == math.inf:
+            return value
+        return checked_number(name, value, -math.inf if name.endswith(_SIGNED) else 0.0)
+    if types[0] is bool and not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
+    return value

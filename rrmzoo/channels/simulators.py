@@ -14,9 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rrmzoo.channels.fading import power_of
-from rrmzoo.channels.options import checked_option
 from rrmzoo.files.keywords import checked_keywords, kind_of
 from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+    checked_count,
+    optional_count,
+)
 from solvers.problems import OFDMA, Interference, Problem, SingleLink
 from solvers.problems.checks import check_size, numeric
 
@@ -24,8 +28,7 @@ ANTENNA_RULES = ("mean", "sum", "first")
 
 
 def _link_gains(h: NDArray, antenna_axes: tuple[int, int], rule: str) -> NDArray:
-    if rule not in ANTENNA_RULES:
-        raise InputError(f"antennas is {rule!r}; choose {', '.join(ANTENNA_RULES)}.")
+    checked_choice("antennas", rule, ANTENNA_RULES)
     if h.dtype.kind != "c":
         raise InputError(f"the channel must be complex h, not values of type {h.dtype}.")
     check_size(h.shape, "the channel")
@@ -114,15 +117,15 @@ def from_deepmimo(
             f"channels has shape {array.shape}, but DeepMIMO's is [user, rx_ant, tx_ant, "
             "subcarrier], one array a station."
         )
-    size = checked_option("total_subcarriers", total_subcarriers, (int, type(None)))
+    size = optional_count("total_subcarriers", total_subcarriers)
     gain = _link_gains(array if array.ndim == 5 else array[np.newaxis], (2, 3), antennas)
     gain = gain.swapaxes(0, 1) * (size or gain.shape[-1])
-    rng = np.random.default_rng(checked_option("seed", seed, (int,)))
+    rng = np.random.default_rng(checked_count("seed", seed, 0))
     if users is None:
         groups = _one_user_a_station(rng, gain) if kind is Interference else np.arange(len(gain))
     elif kind in (SingleLink, Interference):
         raise InputError(f"users does not apply to {kind.NAME} problems; leave it out.")
-    elif checked_option("users", users, (int,)) > len(gain):
+    elif checked_count("users", users) > len(gain):
         raise InputError(f"users is {users}, but the channels hold only {len(gain)}.")
     else:
         groups = rng.permutation(len(gain))[: len(gain) // users * users].reshape(-1, users)

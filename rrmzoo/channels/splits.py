@@ -6,9 +6,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from rrmzoo.channels.options import checked_option
-from rrmzoo.channels.scenarios import TRAJECTORY
+from rrmzoo.channels.single_cell import TRAJECTORY
 from solvers.errors import InputError
+from solvers.options import (
+    checked_count,
+)
 from solvers.problems import Problem
 
 P = TypeVar("P", bound=Problem)
@@ -31,8 +33,8 @@ def split(
     """
     if min(fractions, default=0) <= 0 or not np.isclose(sum(fractions), 1):
         raise InputError(f"fractions must be positive and add up to 1, not {tuple(fractions)}.")
-    trajectory = checked_option("trajectory", trajectory, (int,))
-    gap = checked_option("gap", gap, (int,))
+    trajectory = checked_count("trajectory", trajectory)
+    gap = checked_count("gap", gap, 0)
     cuts = trajectory * np.round(np.cumsum(fractions[:-1]) * len(problem) / trajectory).astype(int)
     edges = itertools.pairwise([0, *cuts, len(problem)])
     rows = [range(start + gap * bool(start), stop) for start, stop in edges]

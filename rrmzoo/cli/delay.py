@@ -20,6 +20,6 @@ def observed_and_actual(problem: Problem, steps: int) -> tuple[Problem, Problem 
     """Return what an allocator sees, and what scores it if that is something else."""
     if not steps:
         return problem, None
-    from rrmzoo.channels.ageing import delayed  # SciPy is slow to import
+    from rrmzoo.channels.stale import delayed  # SciPy is slow to import
 
     return delayed(problem, steps)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import rrmzoo
-from rrmzoo.channels.options import checked_option
 from rrmzoo.cli import delay, reading
 from rrmzoo.files import check_output
 from rrmzoo.methods import implied_problem
@@ -27,12 +26,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Fine-tune and save."""
     check_output(args.output, [args.file, args.model], [".keras"])
-    checked_option("seed", args.seed, (int,))
     problem = reading.read_problem(args.file, args, implied_problem(args.model))
-    problem, actual = delay.observed_and_actual(problem, args.delay)
     labels: Any = args.labels
     if labels is not None and Path(labels).is_dir():
-        labels = rrmzoo.load_labels(labels)[args.delay :]
+        labels = rrmzoo.load_labels(labels, of=problem)[args.delay :]
+    problem, actual = delay.observed_and_actual(problem, args.delay)
     budget = {"minutes": args.minutes, "steps": args.steps, "seed": args.seed}
     model = rrmzoo.load(args.model)
     rrmzoo.finetune(model, problem, labels=labels, actual=actual, **budget).save(args.output)

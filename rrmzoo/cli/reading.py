@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
 from rrmzoo.files import Source, open_problem
 from rrmzoo.files.keywords import keyword_names
 from rrmzoo.files.quantities import POWERS, flag
 from rrmzoo.files.source import VALUES
+from rrmzoo.presets.suitability import typical_snr_db
 from solvers.atomic import PathLike
 from solvers.problems import PROBLEMS, Problem
 from solvers.problems.d2d import OBJECTIVES
@@ -56,10 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _report(source: Source, problem: Problem) -> None:
     """Say how the file was read, with the median SNR of the wanted links in `problem`."""
-    stride = max(1, problem.gain.size // _SURVEYED_VALUES)
-    snr = problem[::stride].form().direct
-    with np.errstate(divide="ignore"):
-        median_db = 10 * np.log10(np.median(snr))
+    median_db = typical_snr_db(problem)
     print(
         f"read {source.path}: {source.reading()}; median SNR {median_db:.1f} dB at full power",
         file=sys.stderr,

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from rrmzoo.channels.units import from_db
 from rrmzoo.exporting.graph import Graph
 from rrmzoo.presets.registry import PRESETS
+from rrmzoo.units import from_db
 from solvers.errors import SolverError
 from solvers.problems import Problem
 

@@ -34,10 +34,9 @@ def export(
 
         from rrmzoo.exporting.checking import check_export
         from rrmzoo.exporting.graph import Graph, fixed_limits
-        from rrmzoo.models.allocation_model import AllocationModel
+        from rrmzoo.models.allocation_model import require_model
 
-        if not isinstance(model, AllocationModel):
-            raise InputError(f"export takes a model, such as rrmzoo.load(name), not {model!r}.")
+        require_model("export", model)
         if keras.backend.backend() != "tensorflow":
             raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
         if like is not None:

@@ -5,6 +5,9 @@ from pathlib import Path
 from types import ModuleType
 
 from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+)
 
 FORMATS = {"savedmodel": "", "onnx": ".onnx", "litert": ".tflite"}
 """Each format's usual suffix."""
@@ -23,8 +26,7 @@ def _made_here(folder: Path) -> bool:
 
 def check_target(path: Path, format: str) -> None:
     """Raise unless an export in this format may go to `path` without destroying anything else."""
-    if format not in FORMATS:
-        raise InputError(f"there is no export format {format!r}; choose {', '.join(FORMATS)}.")
+    checked_choice("format", format, FORMATS)
     suffix = path.suffix.lower()
     for other, usual in FORMATS.items():
         if usual and suffix == usual and other != format:

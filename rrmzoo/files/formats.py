@@ -1,35 +1,26 @@
 """The formats by suffix: opening a file's arrays, and writing one."""
 
+import importlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
 
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from rrmzoo.files.csv_format import open_csv, write_csv
-from rrmzoo.files.hdf5_format import open_hdf5, write_hdf5
-from rrmzoo.files.matlab_format import open_matlab, write_matlab
-from rrmzoo.files.numpy_format import open_npy, open_npz, write_npy, write_npz
 from rrmzoo.files.stored import Stored, damage_reported
 from solvers.atomic import PathLike, staging_folder, written_whole
 from solvers.errors import InputError
 from solvers.problems.checks import numeric
 
-
-class _Format(NamedTuple):
-    open: Callable[[Path, ExitStack], dict[str, Stored]]
-    write: Callable[[Path, str, NDArray], None]
-
-
 _FORMATS = {
-    ".npy": _Format(open_npy, write_npy),
-    ".npz": _Format(open_npz, write_npz),
-    ".mat": _Format(open_matlab, write_matlab),
-    ".h5": _Format(open_hdf5, write_hdf5),
-    ".hdf5": _Format(open_hdf5, write_hdf5),
-    ".csv": _Format(open_csv, write_csv),
+    ".npy": "npy",
+    ".npz": "npz",
+    ".mat": "matlab",
+    ".h5": "hdf5",
+    ".hdf5": "hdf5",
+    ".csv": "csv",
 }
 SUFFIXES = tuple(_FORMATS)
 
@@ -41,6 +32,11 @@ def _suffix(path: Path, suffixes: Iterable[str], verb: str) -> str:
     return path.suffix.lower()
 
 
+def _format(path: Path, verb: str) -> ModuleType:
+    """Return the module with a format's `open_arrays` and `write`. Their libraries load slowly."""
+    return importlib.import_module(f"rrmzoo.files.{_FORMATS[_suffix(path, SUFFIXES, verb)]}_format")
+
+
 def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return a file's arrays by name. They can be read until `stack` closes."""
     try:
@@ -48,11 +44,11 @@ def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
             empty = not file.read(1)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from error
-    suffix = _suffix(path, SUFFIXES, "read")
+    reader = _format(path, "read")
     if empty:
         raise InputError(f"{path} is empty (0 bytes); save or copy it again.")
     with damage_reported(path):
-        return _FORMATS[suffix].open(path, stack)
+        return reader.open_arrays(path, stack)
 
 
 def write_array(path: PathLike, array: ArrayLike, name: str = "power") -> None:
@@ -62,7 +58,7 @@ def write_array(path: PathLike, array: ArrayLike, name: str = "power") -> None:
         array: Its first axis is the sample, unless it is a vector.
         name: What it is called in an `.npz`, `.mat` or `.h5` file.
     """
-    write = _FORMATS[_suffix(Path(path), SUFFIXES, "write")].write
+    write = _format(Path(path), "write").write
     with written_whole(path) as draft:
         write(draft, name, numeric(name, array, "biufc"))
 

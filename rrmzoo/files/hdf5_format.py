@@ -35,7 +35,7 @@ def _stored(dataset: h5py.Dataset) -> Stored:
     return Stored(dataset.shape[::-1] if matlab else dataset.shape, take, matlab=matlab)
 
 
-def open_hdf5(path: Path, stack: ExitStack) -> dict[str, Stored]:
+def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return the numeric data sets by their paths. Links to other files are not followed."""
     arrays = {}
 
@@ -47,7 +47,7 @@ def open_hdf5(path: Path, stack: ExitStack) -> dict[str, Stored]:
     return arrays
 
 
-def write_hdf5(path: Path, name: str, array: NDArray) -> None:
+def write(path: Path, name: str, array: NDArray) -> None:
     """Write `array` as the file's one data set."""
     with h5py.File(path, "w") as file:
         file[name] = array

@@ -1,21 +1,25 @@
 """A problem's kind and keywords, from the caller and from a saved problem."""
 
+import functools
 import inspect
 from typing import Any
 
 from rrmzoo.files.quantities import flag, quantity
 from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+)
 from solvers.problems import PROBLEMS, Problem
 
 
 def kind_of(problem: str | type[Problem]) -> type[Problem]:
     """Return the class for a problem's name on the command line, or for the class itself."""
-    kind = PROBLEMS.get(problem.lower()) if isinstance(problem, str) else problem
-    if not (isinstance(kind, type) and issubclass(kind, Problem)):
-        raise InputError(f"there is no problem {problem!r}; choose {', '.join(PROBLEMS)}.")
-    return kind
+    if isinstance(problem, type) and issubclass(problem, Problem):
+        return problem
+    return PROBLEMS[checked_choice("problem", str(problem).lower(), PROBLEMS)]
 
 
+@functools.cache
 def keyword_names(kind: type[Problem]) -> dict[str, bool]:
     """Return the keywords of a problem, each with whether it is required."""
     return {

@@ -12,7 +12,7 @@ import numpy as np
 import scipy.io
 from numpy.typing import NDArray
 
-from rrmzoo.files.hdf5_format import open_hdf5
+from rrmzoo.files import hdf5_format
 from rrmzoo.files.stored import Stored
 from solvers.errors import InputError
 
@@ -40,10 +40,10 @@ def _fields(name: str, value: Any) -> Iterator[tuple[str, Stored]]:
         yield name, _stored(value.shape, lambda: value)
 
 
-def open_matlab(path: Path, stack: ExitStack) -> dict[str, Stored]:
+def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return the numeric variables by name; a struct's field is `struct/field`."""
     if h5py.is_hdf5(path):
-        return open_hdf5(path, stack)
+        return hdf5_format.open_arrays(path, stack)
     arrays: dict[str, Stored] = {}
     for name, shape, kind in scipy.io.whosmat(stack.enter_context(path.open("rb"))):
         if kind == "struct":
@@ -53,7 +53,7 @@ def open_matlab(path: Path, stack: ExitStack) -> dict[str, Stored]:
     return arrays
 
 
-def write_matlab(path: Path, name: str, array: NDArray) -> None:
+def write(path: Path, name: str, array: NDArray) -> None:
     """Write `array` as the one variable of a MATLAB 5 file."""
     if array.nbytes >= MAX_WRITTEN_BYTES:
         raise InputError("a .mat file holds under 2 GiB; write .h5, which MATLAB's h5read reads.")

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-import numpy as np
-
+from rrmzoo.units import from_db
 from solvers.errors import InputError
 
 POWERS = ("noise", "max_power", "cellular_power", "interference_limit", "circuit_power")
@@ -27,8 +26,7 @@ def _parsed(name: str, text: str) -> float:
         if unit in _LINEAR:
             return number * _LINEAR[unit]
         if unit in _LOGARITHMIC:
-            with np.errstate(over="ignore"):
-                return float(np.power(10.0, number / 10)) * _LOGARITHMIC[unit]
+            return float(from_db(number)) * _LOGARITHMIC[unit]
     wanted = "watts, or a unit as in -102dBm, 3dBW or 200mW" if name in POWERS else "a number"
     raise InputError(f"{name} is {text!r}; give {wanted}.")
 

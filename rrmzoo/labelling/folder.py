@@ -10,9 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from rrmzoo.files import write_array
+from rrmzoo.labelling.digest import digest
 from solvers.arrays import FloatArray
 from solvers.atomic import PathLike, written_whole
 from solvers.errors import InputError
+from solvers.problems import Problem
 from solvers.problems.checks import check_size
 
 MANIFEST = "labels.json"
@@ -110,13 +112,18 @@ class Folder:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def load_labels(path: PathLike, rows: slice = slice(None)) -> FloatArray:
+def load_labels(
+    path: PathLike, rows: slice = slice(None), *, of: Problem | None = None
+) -> FloatArray:
     """Return the watts that `label` wrote, as one array in the order of the input.
 
     Args:
         rows: Consecutive samples to load instead of all, for labels that outgrow memory.
+        of: The whole problem that they must have been made for.
     """
     folder = Folder.read(Path(path))
+    if of is not None:
+        folder.require(input=digest(of))
     samples, *sample_shape = folder.manifest.shape
     start, stop, step = rows.indices(samples)
     if step != 1 or stop <= start:

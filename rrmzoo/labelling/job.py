@@ -2,28 +2,27 @@
 
 import dataclasses
 import functools
-import hashlib
 import inspect
 import math
-from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from tqdm import tqdm
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.files import Source, check_output, open_problem
+from rrmzoo.labelling.digest import digest, samples_at_once
 from rrmzoo.labelling.folder import Folder, Manifest
 from solvers.arrays import FloatArray
 from solvers.atomic import PathLike
 from solvers.errors import InputError, SolverError
+from solvers.options import (
+    checked_number,
+    optional_count,
+)
 from solvers.problems import Problem
 from solvers.registry import SOLVERS, Solver, require
 
-SHARD_VALUES = 2**19
-"""The most gains in a shard, unless its samples are set."""
 _FEWEST_SHARDS = 64
 _SLOW = ("certify", "convex", "exhaustive", "slsqp")
 _SLOW_SHARD_SAMPLES = 64
@@ -40,7 +39,8 @@ def solver_named(method: str, options: dict[str, Any]) -> Solver:
     for name, value in options.items():
         if name not in known:
             raise InputError(f"{method} has no option {name}; leave it out.")
-        checked_option(name, value, (float, type(None)))
+        if value is not None:
+            checked_number(name, value)
     return dataclasses.replace(solver, function=functools.partial(solver.function, **options))
 
 
@@ -49,31 +49,6 @@ def _solve_shard(method: str, options: dict[str, Any], rows: slice, part: Proble
         return solver_named(method, options)(part).reshape(part.power_shape)
     except SolverError as error:
         raise SolverError(f"in samples {rows.start} to {rows.stop - 1}: {error}") from error
-
-
-def samples_at_once(source: Problem | Source) -> int:
-    """Return how many samples hold about `SHARD_VALUES` gains."""
-    return max(1, SHARD_VALUES // math.prod(source.shape[1:]))
-
-
-def _digest(source: Problem | Source, progress: bool) -> str:
-    """Read every sample once, which refuses a bad one before long work, and return a digest."""
-    digests: dict[str, Any] = defaultdict(hashlib.sha256)
-    step = samples_at_once(source)
-    with tqdm(
-        desc="checking", total=len(source), unit="sample", disable=not progress, delay=2
-    ) as bar:
-        for start in range(0, len(source), step):
-            try:
-                part = source[start : start + step]
-            except InputError as error:
-                raise InputError(f"counting from sample {start}, {error}") from error
-            for name, value in part.fields().items():
-                text = isinstance(value, str)
-                digests[name].update(value.encode() if text else np.ascontiguousarray(value))
-            bar.update(len(part))
-    summary = [part.NAME, source.shape, sorted((n, d.hexdigest()) for n, d in digests.items())]
-    return hashlib.sha256(repr(summary).encode()).hexdigest()
 
 
 def _folder(
@@ -92,14 +67,14 @@ def _folder(
         check_output(path / "shard", (), None)
         shard_samples = shard_samples or folder.manifest.shard_samples
         folder.require(method=method, options=options, shard_samples=shard_samples)
-        folder.require(input=_digest(source, progress))
+        folder.require(input=digest(source, progress))
         return folder
     largest = min(samples_at_once(source), math.ceil(len(source) / _FEWEST_SHARDS))
     if method in _SLOW:
         largest = min(largest, _SLOW_SHARD_SAMPLES)
     shape = [len(source), *first.power_shape[1:]]
     manifest = Manifest(
-        _digest(source, progress), method, options, shard_samples or largest, shape, source.single
+        digest(source, progress), method, options, shard_samples or largest, shape, source.single
     )
     return Folder.create(path, manifest)
 
@@ -130,8 +105,8 @@ def label(
     from rrmzoo.labelling import cluster  # Dask is an extra, and `load_labels` needs none of it
 
     options = options or {}
-    workers = checked_option("workers", workers, (int, type(None)))
-    shard_samples = checked_option("shard_samples", shard_samples, (int, type(None)))
+    workers = optional_count("workers", workers)
+    shard_samples = optional_count("shard_samples", shard_samples)
     if scheduler and workers:
         raise InputError("workers counts local processes; with a scheduler, leave it out.")
     with ExitStack() as stack:

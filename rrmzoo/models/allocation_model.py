@@ -1,9 +1,6 @@
 """What every model shares: inputs, projection, `allocate`, and losses for plain `fit`."""
 
-import inspect
-import json
-from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import keras
 import numpy as np
@@ -11,10 +8,10 @@ from keras import ops
 from numpy.typing import NDArray
 
 from rrmzoo.metrics import shown
-from rrmzoo.models.runner import Runner
+from rrmzoo.models.parts.carded_model import CardedModel
+from rrmzoo.models.parts.runner import Runner
 from rrmzoo.presets.suitability import check_sizes, warn_outside_range
 from solvers.arrays import FloatArray, Namespace, Tensor
-from solvers.atomic import PathLike, written_whole
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.form import Form
@@ -30,15 +27,13 @@ FLOOR = 1e-12
 """Added before a logarithm, so that a zero gain or rate stays finite."""
 
 
-class AllocationModel(keras.Model):
+class AllocationModel(CardedModel):
     """A network that maps a problem's dimensionless form to fractions of the budget.
 
     A subclass names its `PROBLEM`, writes `propose`, and ends `__init__` with `self.build()`.
-    Its arguments are plain JSON values, which become the config.
 
     Args:
         sizes: One sample's gain shape, with None for each axis that may have any length.
-        card: What the weights were trained on and how they score.
     """
 
     PROBLEM: ClassVar[type[Problem]]
@@ -49,52 +44,10 @@ class AllocationModel(keras.Model):
     copies = 1
     """How many arrays the size of the gains the network works on at once."""
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        # Keras records no arguments for a Model. Defaults count too, as a release may change them.
-        model = super().__new__(cls)
-        bound = inspect.signature(cls.__init__).bind_partial(model, *args, **kwargs)
-        bound.apply_defaults()
-        named = dict(list(bound.arguments.items())[1:])
-        inherited = named.pop("kwargs", {})
-        own = {key: value for key, value in (inherited | named).items() if key != "dtype"}
-        object.__setattr__(model, "_arguments", json.dumps(own, default=lambda v: v.tolist()))
-        return model
-
-    def __init__(
-        self, *, sizes: tuple[int | None, ...], card: dict[str, Any] | None = None, **kwargs: Any
-    ) -> None:
+    def __init__(self, *, sizes: tuple[int | None, ...], **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        # As text, so that Keras tracks neither and both stay plain values.
-        self._sizes = json.dumps(sizes)
-        self._card = json.dumps(card or {})
+        self.sizes = tuple(size and int(size) for size in sizes)
         self._runner = Runner()
-
-    @property
-    def sizes(self) -> tuple[int | None, ...]:
-        """One sample's gain shape, with None for each free axis."""
-        return tuple(json.loads(self._sizes))
-
-    @property
-    def card(self) -> dict[str, Any]:
-        """A copy of the model card; empty for a model that no recipe has trained."""
-        return json.loads(self._card)
-
-    def update_card(self, **entries: Any) -> None:
-        """Add or replace entries of the model card."""
-        self._card = json.dumps(self.card | entries)
-
-    def get_config(self) -> dict[str, Any]:
-        return json.loads(self._arguments) | {"name": self.name, "card": self.card}
-
-    def save(self, filepath: PathLike, overwrite: bool = True, **kwargs: Any) -> None:
-        """Write a `.keras` file for `rrmzoo.load`, whole or not at all."""
-        if Path(filepath).suffix.lower() != ".keras":
-            raise InputError(f"a model is saved as .keras, so it cannot be named {filepath}.")
-        if not overwrite and Path(filepath).exists():
-            raise InputError(f"{filepath} exists; pass overwrite=True to replace it.")
-        with written_whole(filepath) as draft:
-            super().save(draft.with_suffix(".keras"), **kwargs)
-            draft.with_suffix(".keras").replace(draft)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the network's fractions of the budget, which may break the constraints."""
@@ -155,14 +108,6 @@ class AllocationModel(keras.Model):
         if not np.isfinite(power).all():
             raise FloatingPointError(f"{self.name} gave NaN powers: its weights are damaged.")
         return power
-
-    def clone(self) -> Self:
-        """Return an independent copy with the same weights and no optimiser."""
-        copy = type(self).from_config(self.get_config())
-        for mine, theirs in zip(self.weights, copy.weights, strict=True):
-            theirs.assign(mine.numpy())  # JAX would share the buffer, and training frees it
-            theirs.trainable = mine.trainable
-        return copy
 
     def batch_size(self, problem: Problem) -> int:
         """Return how many samples like these make a step of fine-tuning."""
@@ -233,3 +178,9 @@ class AllocationModel(keras.Model):
             labels = ops.cast(y, "float32")[..., : ops.shape(y_pred)[-1]]
         with shown(self.form(x), lambda: self.raw(x), labels):
             return super().compute_metrics(x, y, y_pred, sample_weight)
+
+
+def require_model(name: str, model: object) -> None:
+    """Raise unless what was given to `name` is one of these models."""
+    if not isinstance(model, AllocationModel):
+        raise InputError(f"{name} takes a model, such as rrmzoo.load(name), not {model!r}.")

@@ -6,8 +6,8 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.blocks import Round, at_each_node, best_of_loss, keep_best
-from rrmzoo.models.minimum_rates import (
+from rrmzoo.models.parts.blocks import Round, at_each_node, best_of_loss, keep_best
+from rrmzoo.models.parts.minimum_rates import (
     NO_POWER,
     TRAINING_ROUNDS,
     meet_minimum_rates,
@@ -15,11 +15,12 @@ from rrmzoo.models.minimum_rates import (
     penalised_score,
     shortfall,
 )
-from rrmzoo.models.pair_graph import PairGraph
-from rrmzoo.models.pair_prices import swap
-from rrmzoo.models.parts import check_counts
+from rrmzoo.models.parts.pair_graph import PairGraph
+from rrmzoo.models.parts.pair_prices import swap
 from solvers.arrays import Tensor
-from solvers.errors import InputError
+from solvers.options import (
+    check_counts,
+)
 from solvers.problems import D2D
 from solvers.problems.d2d import D2DForm
 
@@ -47,8 +48,6 @@ class D2DNet(AllocationModel):
         self, rounds: int = 6, width: int = 24, candidates: int = 6, **kwargs: Any
     ) -> None:
         check_counts(rounds=rounds, width=width, candidates=candidates)
-        if width % 4:
-            raise InputError(f"width must be a multiple of 4, not {width}.")
         super().__init__(sizes=(None, None, None), **kwargs)
         self.copies = candidates
         self.rounds = [Round(width, PairGraph.PRIOR) for _ in range(rounds)]

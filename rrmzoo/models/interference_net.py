@@ -7,10 +7,13 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR, AllocationModel
-from rrmzoo.models.belief import Belief
-from rrmzoo.models.blocks import Round, best_of_loss, keep_best, log_score, logistic
-from rrmzoo.models.link_graph import LinkGraph
+from rrmzoo.models.parts.belief import Belief
+from rrmzoo.models.parts.blocks import Round, best_of_loss, keep_best, log_score, logistic
+from rrmzoo.models.parts.link_graph import LinkGraph
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+)
 from solvers.problems import Interference
 from solvers.problems.interference import InterferenceForm
 
@@ -24,7 +27,7 @@ class InterferenceNet(AllocationModel):
 
     Args:
         rounds: Rounds of refinement, each with its own weights.
-        width: The length of a link's state.
+        width: The length of a link's state; a multiple of 4.
         candidates: Allocations refined side by side.
     """
 
@@ -34,6 +37,7 @@ class InterferenceNet(AllocationModel):
     def __init__(
         self, rounds: int = 4, width: int = 24, candidates: int = 6, **kwargs: Any
     ) -> None:
+        check_counts(rounds=rounds, width=width, candidates=candidates)
         super().__init__(sizes=(None, None), **kwargs)
         self.copies = candidates
         self.belief = Belief()

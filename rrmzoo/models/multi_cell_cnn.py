@@ -6,10 +6,14 @@ import keras
 import numpy as np
 from keras import ops
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import AllocationModel, Batch
-from rrmzoo.models.blocks import top_rows
+from rrmzoo.models.parts import dense
+from rrmzoo.models.parts.blocks import top_rows
 from solvers.arrays import Tensor, positions
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import MultiCell
 from solvers.problems.multi_cell import MultiCellForm
 
@@ -94,11 +98,11 @@ class MultiCellCNN(AllocationModel):
         **kwargs: Any,
     ) -> None:
         width = subcarriers if width is None else width
-        parts.check_counts(stations=stations, users=users, subcarriers=subcarriers)
-        parts.check_counts(depth=depth, width=width, kernel=min(kernel))
+        check_counts(stations=stations, users=users, subcarriers=subcarriers)
+        check_counts(depth=depth, width=width, kernel=min(kernel))
         super().__init__(sizes=(users, stations, subcarriers), **kwargs)
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
-        self.head = parts.checked_choice("head", head, ("exponential", "leaky_relu"))
+        self.scale = checked_choice("scale", scale, dense.SCALES)
+        self.head = checked_choice("head", head, ("exponential", "leaky_relu"))
         self.sort = sort
         self.convolutions = [
             keras.layers.Conv2D(
@@ -107,13 +111,13 @@ class MultiCellCNN(AllocationModel):
             for _ in range(depth)
         ]
         self.flatten = keras.layers.Flatten()
-        self.last = parts.DenseStack((), users * subcarriers)
+        self.last = dense.DenseStack((), users * subcarriers)
         self.build()
 
     def _image(self, form: MultiCellForm, orders: Orders | None) -> Tensor:
         """Return what the first convolution reads, shape (S, B, U, N + 1)."""
         if self.scale == "linear":
-            level = parts.over_mean(form.snr, (1, 2, 3))
+            level = dense.over_mean(form.snr, (1, 2, 3))
         else:
             level = 0.3 * _level(form.snr) - 1.0
         if orders is not None:
@@ -136,13 +140,13 @@ class MultiCellCNN(AllocationModel):
             output = ops.matmul(output, orders.subcarriers)
         if self.head == "exponential":
             return ops.exp(ops.clip(output, -30.0, 20.0)) / subcarriers
-        return parts.leaky(1.0 + output) / subcarriers
+        return dense.leaky(1.0 + output) / subcarriers
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Add a cost for overspending: far over budget, the projection hides every step back."""
         fraction = self.propose(x)
         excess = ops.log(ops.maximum(actual.spent(ops.relu(fraction)), 1.0))
-        rate = parts.over_batch_mean(actual.sum_rate(actual.project(fraction)))
+        rate = dense.over_batch_mean(actual.sum_rate(actual.project(fraction)))
         return _OVERSPENDING * ops.sum(ops.square(excess), axis=-1) - rate
 
     def augment(self, rng: np.random.Generator, batch: Batch) -> Batch:

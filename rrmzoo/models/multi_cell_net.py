@@ -7,9 +7,12 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.blocks import Round, log_score
-from rrmzoo.models.cell_graph import CellGraph
+from rrmzoo.models.parts.blocks import Round, log_score
+from rrmzoo.models.parts.cell_graph import CellGraph
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+)
 from solvers.problems import MultiCell
 
 
@@ -22,12 +25,13 @@ class MultiCellNet(AllocationModel):
 
     Args:
         rounds: Rounds of refinement, each with its own weights.
-        width: The length of the state of one subcarrier of one station.
+        width: The length of the state of one subcarrier of one station; a multiple of 4.
     """
 
     PROBLEM = MultiCell
 
     def __init__(self, rounds: int = 6, width: int = 32, **kwargs: Any) -> None:
+        check_counts(rounds=rounds, width=width)
         super().__init__(sizes=(None, None, None), **kwargs)
         self.copies = 4
         self.rounds = [Round(width, CellGraph.PRIOR) for _ in range(rounds)]

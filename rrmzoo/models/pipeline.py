@@ -7,7 +7,7 @@ import numpy as np
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel, Batch
-from rrmzoo.models.assignment import choice_loss, chosen_users, cross_entropy
+from rrmzoo.models.parts.assignment import choice_loss, chosen_users, cross_entropy
 from rrmzoo.models.power_dnn import PowerDNN
 from rrmzoo.models.subcarrier_dnn import SubcarrierDNN
 from solvers.arrays import Tensor

@@ -5,9 +5,13 @@ from typing import Any
 import keras
 import numpy as np
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import AllocationModel, Batch
+from rrmzoo.models.parts import dense
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import SingleLink
 
 
@@ -35,15 +39,15 @@ class PowerDNN(AllocationModel):
         head: str = "leaky_relu",
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(subcarriers=subcarriers, depth=depth, width=width)
+        check_counts(subcarriers=subcarriers, depth=depth, width=width)
         super().__init__(sizes=(subcarriers,), **kwargs)
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
-        self.head = parts.checked_choice("head", head, parts.BAND_HEADS)
-        self.stack = parts.DenseStack([width] * depth, subcarriers)
+        self.scale = checked_choice("scale", scale, dense.SCALES)
+        self.head = checked_choice("head", head, dense.BAND_HEADS)
+        self.stack = dense.DenseStack([width] * depth, subcarriers)
         self.build()
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        return parts.band_fractions(self.stack(parts.scaled_spectrum(x, self.scale)), self.head)
+        return dense.band_fractions(self.stack(dense.scaled_spectrum(x, self.scale)), self.head)
 
     def augment(self, rng: np.random.Generator, batch: Batch) -> Batch:
-        return parts.shifted(rng, batch)
+        return dense.shifted(rng, batch)

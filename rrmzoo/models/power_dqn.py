@@ -5,11 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.parts import dense
 from rrmzoo.processes import LEVELS, SWEEPS, LevelProcess
 from solvers.arrays import Tensor, first_maximum
 from solvers.errors import InputError
+from solvers.options import (
+    check_counts,
+)
 from solvers.problems import Interference, Problem
 
 _EPISODES_A_BATCH = 32
@@ -45,12 +48,12 @@ class PowerDQN(AllocationModel):
         discount: float = 0.5,
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(links=links, levels=levels, sweeps=sweeps, depth=depth, width=width)
+        check_counts(links=links, levels=levels, sweeps=sweeps, depth=depth, width=width)
         if not 0 <= discount <= 1:
             raise InputError(f"discount must be from 0 to 1, not {discount}.")
         super().__init__(sizes=(links, links), **kwargs)
         self.levels, self.sweeps, self.discount = levels, sweeps, discount
-        self.values = parts.DenseStack([width] * depth, levels)
+        self.values = dense.DenseStack([width] * depth, levels)
         self.build()
 
     def build(self, input_shape: object = None) -> None:

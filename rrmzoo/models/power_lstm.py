@@ -5,9 +5,13 @@ from typing import Any
 import keras
 import numpy as np
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import AllocationModel, Batch
+from rrmzoo.models.parts import dense
 from solvers.arrays import Namespace, Tensor
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import SingleLink
 
 
@@ -36,16 +40,16 @@ class PowerLSTM(AllocationModel):
         head: str = "leaky_relu",
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(
+        check_counts(
             subcarriers=subcarriers, history=history, cells=cells, depth=depth, width=width
         )
         super().__init__(sizes=(subcarriers,), **kwargs)
         self.lookback, self.copies = history, history + 1
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
-        self.head = parts.checked_choice("head", head, parts.BAND_HEADS)
+        self.scale = checked_choice("scale", scale, dense.SCALES)
+        self.head = checked_choice("head", head, dense.BAND_HEADS)
         # Unrolled, it exports as plain operations.
         self.memory = keras.layers.LSTM(cells, unit_forget_bias=False, unroll=True)
-        self.stack = parts.DenseStack([width] * depth, subcarriers)
+        self.stack = dense.DenseStack([width] * depth, subcarriers)
         self.build()
 
     def arrange(self, xp: Namespace, packed: Tensor) -> Tensor:
@@ -57,8 +61,8 @@ class PowerLSTM(AllocationModel):
         return super().form(x[:, -1])
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        state = self.memory(parts.scaled_spectrum(x, self.scale))
-        return parts.band_fractions(self.stack(state), self.head)
+        state = self.memory(dense.scaled_spectrum(x, self.scale))
+        return dense.band_fractions(self.stack(state), self.head)
 
     def augment(self, rng: np.random.Generator, batch: Batch) -> Batch:
-        return parts.shifted(rng, batch)
+        return dense.shifted(rng, batch)

@@ -6,10 +6,14 @@ import keras
 import numpy as np
 from keras import ops
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import CEILING, AllocationModel, Batch
-from rrmzoo.models.assignment import choice_loss, chosen_users, cross_entropy, shuffled_users
+from rrmzoo.models.parts import dense
+from rrmzoo.models.parts.assignment import choice_loss, chosen_users, cross_entropy, shuffled_users
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import OFDMA
 
 
@@ -38,19 +42,19 @@ class SubcarrierDNN(AllocationModel):
         scale: str = "log",
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(users=users, subcarriers=subcarriers, depth=depth, width=width)
+        check_counts(users=users, subcarriers=subcarriers, depth=depth, width=width)
         super().__init__(sizes=(users, subcarriers), **kwargs)
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
-        self.stack = parts.DenseStack([width] * depth, users * subcarriers)
+        self.scale = checked_choice("scale", scale, dense.SCALES)
+        self.stack = dense.DenseStack([width] * depth, users * subcarriers)
         self.build()
 
     def logits(self, x: Tensor) -> Tensor:
         """Return each user's claim to each subcarrier, shape (S, U, N)."""
         users, subcarriers = x.shape[1:]
         if self.scale == "linear":
-            level = parts.over_mean(x, (1, 2))
+            level = dense.over_mean(x, (1, 2))
         else:
-            level = ops.log(parts.over_mean(x, (1,)) + 0.3)
+            level = ops.log(dense.over_mean(x, (1,)) + 0.3)
         output = self.stack(ops.reshape(level, (-1, users * subcarriers)))
         return ops.reshape(output, (-1, users, subcarriers))
 
@@ -67,4 +71,4 @@ class SubcarrierDNN(AllocationModel):
         return cross_entropy(self.logits(x), labels)
 
     def augment(self, rng: np.random.Generator, batch: Batch) -> Batch:
-        return shuffled_users(rng, parts.shifted(rng, batch))
+        return shuffled_users(rng, dense.shifted(rng, batch))

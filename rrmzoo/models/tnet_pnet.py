@@ -6,11 +6,14 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.blocks import logistic, top_rows
-from rrmzoo.models.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
-from rrmzoo.models.parts import check_counts, checked_choice
+from rrmzoo.models.parts.blocks import logistic, top_rows
+from rrmzoo.models.parts.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
 from rrmzoo.presets.suitability import check_objective
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import D2D, Problem
 from solvers.problems.d2d import OBJECTIVES
 

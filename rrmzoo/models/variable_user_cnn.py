@@ -5,10 +5,14 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import FLOOR, AllocationModel
-from rrmzoo.models.assignment import choice_loss, chosen_users, cross_entropy
+from rrmzoo.models.parts import dense
+from rrmzoo.models.parts.assignment import choice_loss, chosen_users, cross_entropy
 from solvers.arrays import Tensor
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import OFDMA
 
 
@@ -38,10 +42,10 @@ class VariableUserCNN(AllocationModel):
         scale: str = "log",
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(depth=depth, width=width, kernel=min(kernel))
+        check_counts(depth=depth, width=width, kernel=min(kernel))
         super().__init__(sizes=(None, None), **kwargs)
         self.copies = width // 4 + 1
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
+        self.scale = checked_choice("scale", scale, dense.SCALES)
         self.convolutions = [
             keras.layers.Conv2D(width, kernel, padding="same", activation="relu")
             for _ in range(depth)
@@ -53,9 +57,9 @@ class VariableUserCNN(AllocationModel):
 
     def _image(self, x: Tensor) -> Tensor:
         if self.scale == "linear":
-            return ops.expand_dims(parts.over_mean(x, (1, 2)), -1)
+            return ops.expand_dims(dense.over_mean(x, (1, 2)), -1)
         subcarriers = ops.sum(ops.ones_like(x[:1, :1]))
-        levels = (x / subcarriers + 0.05, parts.over_mean(x, (1,)) + 0.3)
+        levels = (x / subcarriers + 0.05, dense.over_mean(x, (1,)) + 0.3)
         return ops.log(ops.stack(levels, axis=-1)) * ops.convert_to_tensor([0.3, 1.0])
 
     def _outputs(self, x: Tensor) -> tuple[Tensor, Tensor]:

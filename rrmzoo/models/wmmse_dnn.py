@@ -7,10 +7,14 @@ import keras
 import numpy as np
 from keras import ops
 
-from rrmzoo.models import parts
 from rrmzoo.models.allocation_model import AllocationModel, Batch
-from rrmzoo.models.blocks import top_rows
+from rrmzoo.models.parts import dense
+from rrmzoo.models.parts.blocks import top_rows
 from solvers.arrays import Tensor, identity
+from solvers.options import (
+    check_counts,
+    checked_choice,
+)
 from solvers.problems import Interference
 
 _ENTROPY = 0.03
@@ -41,21 +45,21 @@ class WmmseDNN(AllocationModel):
         sort: bool = False,
         **kwargs: Any,
     ) -> None:
-        parts.check_counts(links=links, widths=min(widths, default=0))
+        check_counts(links=links, widths=min(widths, default=0))
         super().__init__(sizes=(links, links), **kwargs)
-        self.scale = parts.checked_choice("scale", scale, parts.SCALES)
-        self.head = parts.checked_choice("head", head, ("leaky_relu", "sigmoid"))
+        self.scale = checked_choice("scale", scale, dense.SCALES)
+        self.head = checked_choice("head", head, ("leaky_relu", "sigmoid"))
         self.sort = sort
-        self.stack = parts.DenseStack(widths, links)
+        self.stack = dense.DenseStack(widths, links)
         self.build()
 
     def _output(self, x: Tensor) -> Tensor:
         """Return the last layer's values before the head, in the links' given order."""
         form, links = self.form(x), x.shape[1]
-        weights = parts.over_mean(form.weights, (-1,))
+        weights = dense.over_mean(form.weights, (-1,))
         alone = weights * ops.log1p(form.direct)
         if self.scale == "linear":
-            level = parts.over_mean(form.snr, (1, 2))
+            level = dense.over_mean(form.snr, (1, 2))
         else:
             emphasis = 1.0 + identity(ops, weights) * ops.expand_dims(weights - 1.0, -1)
             level = emphasis * ops.log(1.0 + form.snr)
@@ -71,7 +75,7 @@ class WmmseDNN(AllocationModel):
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         output = self._output(x)
-        return ops.sigmoid(output) if self.head == "sigmoid" else parts.leaky(0.5 + output)
+        return ops.sigmoid(output) if self.head == "sigmoid" else dense.leaky(0.5 + output)
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """With the sigmoid head, add a fading entropy bonus, so that no link is settled early."""
@@ -80,7 +84,7 @@ class WmmseDNN(AllocationModel):
         logit = self._output(x)
         power = ops.sigmoid(logit)
         entropy = ops.sum(ops.softplus(logit) - power * logit, axis=-1)
-        rate = parts.over_batch_mean(actual.sum_rate(power))
+        rate = dense.over_batch_mean(actual.sum_rate(power))
         bonus = _ENTROPY * (1.0 - progress) * entropy
         return _SOFT_LOGIT * ops.mean(ops.square(logit), axis=-1) - rate - bonus
 

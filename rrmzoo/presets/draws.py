@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rrmzoo.channels.units import from_db
 from rrmzoo.presets.preset import Draw
+from rrmzoo.units import from_db
 from solvers.problems import Problem
 
 BUDGET_SPREAD_DB = (-15.0, 5.0)

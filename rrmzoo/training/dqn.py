@@ -8,13 +8,16 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
-from rrmzoo.models.parts import DenseStack, check_counts
+from rrmzoo.models.parts.dense import DenseStack
 from rrmzoo.models.power_dqn import PowerDQN
 from rrmzoo.processes import Process
 from rrmzoo.training.learner import Learner
 from rrmzoo.training.replay import Replay
 from solvers.arrays import FloatArray, Tensor
 from solvers.errors import InputError
+from solvers.options import (
+    check_counts,
+)
 from solvers.problems import Problem
 
 

@@ -10,12 +10,15 @@ from tqdm import tqdm
 
 from rrmzoo.comparing import check_aligned
 from rrmzoo.methods import Method
-from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.allocation_model import AllocationModel, require_model
 from rrmzoo.presets.suitability import typical_snr_db
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.validation import improves, merit, training_count
-from solvers.errors import InputError
+from solvers.options import (
+    checked_count,
+    optional_positive,
+)
 from solvers.problems import Problem
 
 DEFAULT_MINUTES = 2.0
@@ -25,9 +28,8 @@ _SNR_REACH_DB = 10.0
 
 
 def _budget(minutes: float | None, steps: int | None) -> Budget:
-    for name, limit in (("minutes", minutes), ("steps", steps)):
-        if limit is not None and not 0 < limit < math.inf:
-            raise InputError(f"{name} must be positive, not {limit}.")
+    optional_positive("minutes", minutes)
+    optional_positive("steps", steps)
     if minutes is None and steps is None:
         return Budget(minutes=DEFAULT_MINUTES)
     return Budget(steps=steps or math.inf, minutes=minutes or math.inf)
@@ -82,8 +84,9 @@ def finetune(
         learning_rate: Adam's peak rate, instead of the model's `FINETUNE_RATE`.
         verbose: Show progress on stderr, and the validation score before and after.
     """
-    if not isinstance(model, AllocationModel):
-        raise InputError(f"finetune takes a model, such as rrmzoo.load(name), not {model!r}.")
+    require_model("finetune", model)
+    rng = np.random.default_rng(checked_count("seed", seed, 0))
+    learning_rate = optional_positive("learning_rate", learning_rate) or model.FINETUNE_RATE
     budget = _budget(minutes, steps)
     model.check(problem)
     if actual is not None:
@@ -98,14 +101,13 @@ def finetune(
 
     before = best = validate()
     best_weights, best_step = tuned.get_weights(), 0
-    rng = np.random.default_rng(seed)
     size = min(count, model.batch_size(problem))
     batches = endless_batches(model, data, size, rng)
     layout = "fine-tuning {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(total=1.0, bar_format=layout, disable=not verbose, mininterval=1.0) as bar:
         try:
             learner = Learner(tuned, xla=budget.steps >= _STEPS_THAT_REPAY_XLA)
-            training = learner.run(batches, budget, learning_rate or model.FINETUNE_RATE)
+            training = learner.run(batches, budget, learning_rate)
             for step in _checkpoints(training, bar):
                 if improves(problem, score := validate(), best):
                     best_weights, best, best_step = tuned.get_weights(), score, step

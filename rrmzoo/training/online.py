@@ -7,7 +7,6 @@ import math
 import threading
 from typing import Self
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.methods import Method, allocator
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.training.finetuning import record_outcome
@@ -17,6 +16,9 @@ from rrmzoo.training.validation import merit
 from rrmzoo.training.window import Stretch, Window
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
+from solvers.options import (
+    checked_count,
+)
 from solvers.registry import SOLVERS, Allocator
 
 _LOG = logging.getLogger("rrmzoo.online")
@@ -68,7 +70,7 @@ class OnlineAllocator:
         yardstick: Method | None = "solve",
         seed: int = 0,
     ) -> None:
-        if checked_option("window", window, (int,)) < FEWEST_SAMPLES:
+        if checked_count("window", window) < FEWEST_SAMPLES:
             raise InputError(f"window must be at least {FEWEST_SAMPLES} samples, not {window}.")
         self._stop = threading.Event()
         self._retrainer = Retrainer(model, labels, steps, learning_rate, seed, self._pause)

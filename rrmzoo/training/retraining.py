@@ -8,15 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.methods import Method, allocator
-from rrmzoo.models.allocation_model import AllocationModel, Batch
+from rrmzoo.models.allocation_model import AllocationModel, Batch, require_model
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.validation import improves, merits, training_count
 from rrmzoo.training.window import Layout, Stretch
 from solvers import InputError, Problem, equal_power
 from solvers.arrays import FloatArray
+from solvers.options import (
+    checked_count,
+    optional_positive,
+)
 from solvers.registry import Allocator
 
 FEWEST_SAMPLES = 64
@@ -76,13 +79,12 @@ class Retrainer:
         seed: int,
         pause: Callable[[], None] = lambda: None,
     ) -> None:
-        if not isinstance(model, AllocationModel):
-            raise InputError(f"only a model, such as rrmzoo.load(name), retrains; not {model!r}.")
+        require_model("retraining", model)
         if not (labels is None or isinstance(labels, str) or callable(labels)):
             raise InputError("labels must be a solver or its name, as the samples are yet to come.")
         self._solver = None if labels is None else allocator(labels, model.example())
-        self._budget = Budget(steps=checked_option("steps", steps, (int,)))
-        given_rate = checked_option("learning_rate", learning_rate, (float, type(None)))
+        self._budget = Budget(steps=checked_count("steps", steps))
+        given_rate = optional_positive("learning_rate", learning_rate)
         self._learning_rate = given_rate or model.FINETUNE_RATE
         self._rng, self._pause = np.random.default_rng(seed), pause
         self._labels: dict[Layout, tuple[NDArray[np.int64], FloatArray]] = {}

@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.timing import Row, seconds
 from rrmzoo.channels import generate, tap_wave_pairs
 from rrmzoo.channels.multipath import delay_profiles, draw_pairs
-from rrmzoo.channels.scenarios import DOPPLER_HZ, TRAJECTORY
+from rrmzoo.channels.single_cell import DOPPLER_HZ, TRAJECTORY
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 
 _BATCHES: list[tuple[str, dict[str, Any]]] = [

@@ -5,7 +5,7 @@ from typing import Any
 
 import rrmzoo
 from benchmarks.timing import Row
-from rrmzoo.channels.ageing import correlated, with_estimation_error
+from rrmzoo.channels.stale import correlated, with_estimation_error
 from solvers import Problem
 
 MINUTES = 3

@@ -14,10 +14,10 @@ from reproductions.charts import Chart
 from reproductions.d2d import WEIGHT, projected, tnet_pnet
 from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
-from rrmzoo.channels.ageing import with_estimation_error
-from rrmzoo.channels.units import from_db
+from rrmzoo.channels.stale import with_estimation_error
 from rrmzoo.losses import D2DRateLoss
 from rrmzoo.models.tnet_pnet import TnetPnet
+from rrmzoo.units import from_db
 
 _SHADOWING_DB, _WALL_DB = 8.0, 25.0
 

@@ -12,7 +12,7 @@ from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
 from rrmzoo.ageing.paper import STILL_ENVIRONMENT
 from rrmzoo.losses import BudgetedSquaredError
-from rrmzoo.models import parts
+from rrmzoo.models.parts import dense
 from rrmzoo.models.power_dnn import PowerDNN
 from solvers.arrays import Tensor
 
@@ -29,7 +29,7 @@ class ColdStartDNN(PowerDNN):
         super().build()
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        return parts.leaky(self.stack(parts.scaled_spectrum(x, self.scale)))
+        return dense.leaky(self.stack(dense.scaled_spectrum(x, self.scale)))
 
 
 def power_dnn(

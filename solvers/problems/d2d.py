@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from solvers.arrays import TINY, Namespace, Tensor, identity, indicator
 from solvers.errors import InputError
+from solvers.options import (
+    checked_choice,
+)
 from solvers.problems.checks import Field
 from solvers.problems.form import TOLERANCE, Form
 from solvers.problems.problem import Problem
@@ -176,8 +179,7 @@ class D2D(Problem[D2DForm]):
         circuit_power: ArrayLike = 0.0,
         objective: str = "rate",
     ) -> None:
-        if objective not in OBJECTIVES:
-            raise InputError(f"objective is {objective!r}; choose {', '.join(OBJECTIVES)}.")
+        checked_choice("objective", objective, OBJECTIVES)
         limits = {
             "noise": noise,
             "max_power": max_power,

@@ -1,5 +1,6 @@
 """The five problems against plain loops, with their slicing, storage and bad input."""
 
+import zipfile
 from math import log, log2
 
 import numpy as np
@@ -131,6 +132,14 @@ def test_a_saved_problem_comes_back(problem, index, tmp_path):
     loaded = solvers.load(tmp_path / "problem.npz")
     assert type(loaded) is type(part) and loaded.single == part.single
     np.testing.assert_equal(loaded.fields(), part.fields())
+
+
+def test_a_saved_problem_past_the_size_limit_is_refused_from_its_header(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.npz", "w") as archive, archive.open("gain.npy", "w") as file:
+        header = {"descr": "<f8", "fortran_order": False, "shape": (2**20, 2**10, 2**10)}
+        np.lib.format.write_array_header_1_0(file, header)
+    with pytest.raises(InputError, match="past the limit"):
+        solvers.load(tmp_path / "a.npz")
 
 
 def test_a_problem_keeps_a_private_power_gain():

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rrmzoo.channels.scenarios import generate
-from rrmzoo.channels.units import from_db
 from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
+from rrmzoo.units import from_db
 from solvers.problems import Interference, Problem
 
 _FAMILIES_A_DRAW = 25

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rrmzoo.channels.scenarios import generate
-from rrmzoo.channels.units import from_db
 from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
+from rrmzoo.units import from_db
 from solvers.problems import MultiCell, Problem
 
 

@@ -36,7 +36,7 @@ def test_equations_15_and_16():
 
 def test_any_allocator_runs_without_retraining():
     assert ageing.follow(solvers.water_filling, TRAJECTORY).relative == pytest.approx(1)
-    with pytest.raises(solvers.InputError, match="only a model"):
+    with pytest.raises(solvers.InputError, match="retraining takes a model"):
         ageing.follow("equal_power", TRAJECTORY, "dual", PLAN)
     with pytest.raises(solvers.InputError, match="choose none, offline, dual"):
         ageing.follow("equal_power", TRAJECTORY, "online")

@@ -129,7 +129,7 @@ def test_splits_fall_between_trajectories():
 @pytest.mark.parametrize(
     ("scenario", "options", "message"),
     [
-        ("urban", {}, "no scenario"),
+        ("urban", {}, "scenario is .urban.; choose"),
         ("rayleigh", {"users": 3}, "no option 'users'"),
         ("rayleigh", {"links": 0}, "at least 1"),
         ("rayleigh", {"links": 2.5}, "whole number"),

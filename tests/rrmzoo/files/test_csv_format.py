@@ -59,6 +59,15 @@ def test_any_table_comes_back(tmp_path_factory, table, marks, style):
     assert np.array_equal(gains(tmp_path_factory.mktemp("csv"), text), cells.astype(float))
 
 
+def test_a_long_table_keeps_every_digit_and_a_fault_far_down_is_named(tmp_path):
+    table = np.random.default_rng(0).lognormal(-20, 9, (4000, 5))
+    text = "".join(";".join(map(repr, row)).replace(".", ",") + "\n" for row in table.tolist())
+    assert np.array_equal(gains(tmp_path, "a;b;c;d;e\n" + text), table)
+    for last, message in (("1;2;3;4\n1;2;3;4;5;6", "line 4001"), ("1.234;2;3;4;5", "thousands")):
+        with pytest.raises(InputError, match=message):
+            gains(tmp_path, text + last)
+
+
 def test_a_title_does_not_set_the_delimiter(tmp_path):
     assert gains(tmp_path, "Site A, run 3\n1,5;2,5\n").tolist() == [[1.5, 2.5]]
 

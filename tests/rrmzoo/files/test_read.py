@@ -125,7 +125,7 @@ def test_saved_problems_come_back_and_take_overrides(tmp_path, scenario):
         ({"a": GAIN, "b": GAIN}, {}, "several arrays.*--key"),
         ({"a": GAIN}, {"key": "b"}, "no numeric array 'b'; it has a"),
         ({"a": GAIN}, {"problem": None}, "--problem"),
-        ({"a": GAIN}, {"problem": "mesh"}, "no problem"),
+        ({"a": GAIN}, {"problem": "mesh"}, "problem is .mesh.; choose"),
         ({"a": GAIN}, {"noise": None}, "--noise"),
         ({"a": GAIN}, {"noise": "3dB"}, "-102dBm"),
         ({"a": GAIN}, {"noise": "3MW"}, "-102dBm"),

@@ -118,6 +118,17 @@ def test_a_folder_of_other_input_or_settings_is_refused(run):
             run(**options)
 
 
+def test_fine_tuning_takes_only_the_labels_of_its_own_file(run, tmp_path, capsys):
+    links = generate("single-link", samples=20)
+    run(links)
+    words = ["finetune", "power_dnn_n32", tmp_path / "p.npz", "-o", tmp_path / "m.keras"]
+    words += ["--steps", "1", "--labels", tmp_path / "out"]
+    for problem, status in ((links[::-1], 2), (links, 0)):
+        problem.save(tmp_path / "p.npz")
+        assert main(list(map(str, words))) == status
+    assert "labels for other channels" in capsys.readouterr().err
+
+
 def test_bad_input_is_refused_before_a_folder_is_made(run, tmp_path):
     gain = np.ones((70, 100, 100))
     gain[-1, 0, 0] = np.nan

@@ -6,7 +6,7 @@ from keras import ops
 
 import rrmzoo
 import solvers
-from rrmzoo.models.minimum_rates import meet_minimum_rates, missed, penalised_score
+from rrmzoo.models.parts.minimum_rates import meet_minimum_rates, missed, penalised_score
 
 
 def graph_form(problem):

@@ -8,7 +8,7 @@ import rrmzoo
 import solvers
 from rrmzoo import models
 from rrmzoo.losses import BudgetedSquaredError
-from rrmzoo.models.runner import PIECE_VALUES
+from rrmzoo.models.parts.runner import PIECE_VALUES
 from rrmzoo.training.batches import training_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")

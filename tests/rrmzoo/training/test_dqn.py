@@ -8,7 +8,7 @@ import pytest
 import rrmzoo
 import solvers
 from rrmzoo.models import PowerDQN
-from rrmzoo.models.parts import DenseStack
+from rrmzoo.models.parts.dense import DenseStack
 from rrmzoo.processes import IncrementProcess
 from rrmzoo.training.dqn import Agent, Schedule
 from rrmzoo.training.replay import Replay

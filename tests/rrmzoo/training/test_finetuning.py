@@ -3,7 +3,7 @@ import pytest
 
 import rrmzoo
 import solvers
-from rrmzoo.channels.ageing import correlated
+from rrmzoo.channels.stale import correlated
 from rrmzoo.models import InterferenceNet
 from rrmzoo.training.learner import Learner
 
@@ -75,6 +75,8 @@ def test_plain_fit_lowers_the_loss(untrained, problem, labelled):
     [
         ({"minutes": 0}, "minutes must be positive"),
         ({"steps": -1}, "steps must be positive"),
+        ({"learning_rate": -1}, "learning_rate must be positive"),
+        ({"seed": -1}, "seed must be at least 0"),
         ({"labels": np.ones((3, 5))}, "shape"),
         ({"labels": np.full((400, 5), np.nan)}, "NaN"),
         ({"actual": rrmzoo.generate("ad-hoc", samples=3, links=5)}, "actual must match"),

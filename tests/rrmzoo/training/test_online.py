@@ -9,8 +9,9 @@ import pytest
 
 import rrmzoo
 import solvers
-from rrmzoo.models import PowerDNN, PowerLSTM, parts
+from rrmzoo.models import PowerDNN, PowerLSTM
 from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.parts import dense
 from rrmzoo.training.standby import Standby
 
 FEED = rrmzoo.generate("single-link", samples=1200, subcarriers=4, trajectory=1).replace(
@@ -37,7 +38,7 @@ class AnySize(AllocationModel):
 
     def propose(self, x, training=False):
         AnySize.traces += 1
-        return keras.ops.softmax(self.slope * keras.ops.log(parts.over_mean(x, (-1,)) + 1e-6))
+        return keras.ops.softmax(self.slope * keras.ops.log(dense.over_mean(x, (-1,)) + 1e-6))
 
 
 def rate(allocate, problem=FEED[1000:]):
@@ -160,7 +161,7 @@ def test_memory_stays_flat_and_bad_input_is_refused():
     assert held[2] - held[1] < 8 * 300
     for misuse, message in (
         (lambda: online.allocate(rrmzoo.generate("rayleigh", samples=1)), "takes SingleLink"),
-        (lambda: rrmzoo.OnlineAllocator("dqn_k10"), "only a model"),
+        (lambda: rrmzoo.OnlineAllocator("dqn_k10"), "retraining takes a model"),
         (lambda: rrmzoo.OnlineAllocator(model, window=10), "at least 64"),
         (lambda: rrmzoo.OnlineAllocator(model, labels=np.ones(4)), "must be a solver"),
         (lambda: rrmzoo.OnlineAllocator(model, labels="wmmse"), "wmmse takes"),

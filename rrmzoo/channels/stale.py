@@ -6,11 +6,14 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import optimize, special
 
-from rrmzoo.channels.options import checked_option
 from rrmzoo.channels.scenarios import generate
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
-from rrmzoo.channels.units import from_db
+from rrmzoo.units import from_db
 from solvers.errors import InputError
+from solvers.options import (
+    checked_count,
+    checked_number,
+)
 from solvers.problems import Problem
 
 P = TypeVar("P", bound=Problem)
@@ -46,7 +49,7 @@ def correlated(
     angle = optimize.brentq(lambda x: special.j0(x) - correlation, 0.0, 3.0)
     both = generate(
         scenario,
-        samples=2 * checked_option("samples", samples, (int,)),
+        samples=2 * checked_count("samples", samples),
         seed=seed,
         doppler_hz=angle / (2 * math.pi * SAMPLE_SECONDS),
         trajectory=2,
@@ -58,6 +61,6 @@ def correlated(
 def with_estimation_error(problem: P, error_db: float, seed: int = 0) -> P:
     """Return `problem` as measured: each gain is off by N(0, error_db²) dB, independently."""
     # A stream apart from `generate`'s, so that one seed may serve both.
-    rng = np.random.default_rng([checked_option("seed", seed, (int,)), 1])
-    error = rng.normal(0.0, checked_option("error_db", error_db, (float,)), problem.gain.shape)
+    rng = np.random.default_rng([checked_count("seed", seed, 0), 1])
+    error = rng.normal(0.0, checked_number("error_db", error_db), problem.gain.shape)
     return problem.replace(gain=problem.gain * from_db(error))

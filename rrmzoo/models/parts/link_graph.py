@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from keras import ops
 
-from rrmzoo.models.blocks import (
+from rrmzoo.models.parts.blocks import (
     TURNED_DOWN,
     log_features,
     logistic,

@@ -1,7 +1,6 @@
-"""NumPy's `.npy` and `.npz` files. Pickled arrays are refused, never run."""
+"""NumPy's `.npy` files. Pickled arrays are refused, never run."""
 
 import math
-import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
@@ -12,12 +11,12 @@ from numpy.typing import NDArray
 
 from rrmzoo.files.stored import Stored, along
 from solvers.errors import InputError
+from solvers.storage import npy_header
 
 
-def _stored(file: IO[bytes], path: Path, mappable: bool) -> Stored:
-    old = npy.read_magic(file) == (1, 0)
-    read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
-    shape, fortran, dtype = read_header(file)
+def stored_array(file: IO[bytes], path: Path, mappable: bool) -> Stored:
+    """Return the array in an open `.npy` file. A `mappable` one is `path` itself."""
+    shape, fortran, dtype = npy_header(file)
     start = file.tell()
     if dtype.hasobject:
         raise InputError(
@@ -48,28 +47,12 @@ def _stored(file: IO[bytes], path: Path, mappable: bool) -> Stored:
     return Stored(shape, take)
 
 
-def open_npy(path: Path, stack: ExitStack) -> dict[str, Stored]:
+def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return the file's one array, which has no name."""
-    return {"": _stored(stack.enter_context(path.open("rb")), path, mappable=True)}
+    return {"": stored_array(stack.enter_context(path.open("rb")), path, mappable=True)}
 
 
-def open_npz(path: Path, stack: ExitStack) -> dict[str, Stored]:
-    """Return the archive's arrays by name."""
-    archive = stack.enter_context(zipfile.ZipFile(path))
-    return {
-        name.removesuffix(".npy"): _stored(stack.enter_context(archive.open(name)), path, False)
-        for name in archive.namelist()
-        if name.endswith(".npy")
-    }
-
-
-def write_npy(path: Path, name: str, array: NDArray) -> None:
+def write(path: Path, name: str, array: NDArray) -> None:
     """Write `array` alone."""
     with path.open("wb") as file:
         np.save(file, array, allow_pickle=False)
-
-
-def write_npz(path: Path, name: str, array: NDArray) -> None:
-    """Write `array` as the archive's one entry."""
-    with path.open("wb") as file:
-        np.savez(file, **{name: array})  # type: ignore[arg-type]

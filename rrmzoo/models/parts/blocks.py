@@ -12,6 +12,7 @@ from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR
 from solvers.arrays import Tensor, indicator, positions
+from solvers.errors import InputError
 
 TURNED_DOWN = 1e-3
 """The share of its power that a transmitter keeps in a trial of switching off.
@@ -100,12 +101,14 @@ class Round(keras.layers.Layer):
     """One round of message passing, with the same weights at every node.
 
     Args:
-        width: The length of a node's state.
+        width: The length of a node's state, whose quarters are its messages.
         prior: The untrained coefficient of each move, so that training starts from a working
             algorithm.
     """
 
     def __init__(self, width: int, prior: Sequence[float], **kwargs: Any) -> None:
+        if width % 4:
+            raise InputError(f"width must be a multiple of 4, not {width}.")
         super().__init__(**kwargs)
         self.encode = keras.layers.Dense(width, "relu")
         self.mix = keras.layers.Dense(width, "relu")

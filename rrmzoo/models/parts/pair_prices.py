@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from rrmzoo.models.minimum_rates import NO_POWER, SMALL, useful
+from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, useful
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
 

@@ -8,26 +8,11 @@ from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR, Batch
 from solvers.arrays import TINY, Tensor
-from solvers.errors import InputError
 
 SCALES = ("log", "linear")
 BAND_HEADS = ("leaky_relu", "softmax")
 _LEAK = 0.01
 _KEPT_MEAN = 0.2
-
-
-def check_counts(**counts: int) -> None:
-    """Raise unless every argument is a positive whole number."""
-    for name, count in counts.items():
-        if not isinstance(count, int) or count < 1:
-            raise InputError(f"{name} must be a positive int, not {count!r}.")
-
-
-def checked_choice(name: str, choice: str, options: Sequence[str]) -> str:
-    """Return `choice`, or raise if it is not among `options`."""
-    if choice not in options:
-        raise InputError(f"{name} is {choice!r}; choose {' or '.join(options)}.")
-    return choice
 
 
 def over_mean(values: Tensor, axes: tuple[int, ...]) -> Tensor:

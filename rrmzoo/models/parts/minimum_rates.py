@@ -5,7 +5,7 @@ import math
 from keras import ops
 
 from rrmzoo.models.allocation_model import CEILING
-from rrmzoo.models.blocks import log_score
+from rrmzoo.models.parts.blocks import log_score
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
 

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models.blocks import at_each_node
+from rrmzoo.models.parts.blocks import at_each_node
 from solvers.arrays import Tensor, identity
 from solvers.problems.interference import InterferenceForm
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from keras import ops
 
-from rrmzoo.models.blocks import TURNED_DOWN, log_features, rate_change, take_turns
+from rrmzoo.models.parts.blocks import TURNED_DOWN, log_features, rate_change, take_turns
 from solvers.arrays import TINY, Tensor
 from solvers.problems.multi_cell import MultiCellForm
 

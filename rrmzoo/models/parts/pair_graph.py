@@ -9,9 +9,9 @@ from functools import partial
 
 from keras import ops
 
-from rrmzoo.models.blocks import TURNED_DOWN, log_features, rate_change, take_turns, top_rows
-from rrmzoo.models.minimum_rates import NO_POWER, SMALL, scaling
-from rrmzoo.models.pair_prices import PairPrices, over_channels, over_pairs, swap, times
+from rrmzoo.models.parts.blocks import TURNED_DOWN, log_features, rate_change, take_turns, top_rows
+from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, scaling
+from rrmzoo.models.parts.pair_prices import PairPrices, over_channels, over_pairs, swap, times
 from solvers.arrays import Tensor, first_maximum
 from solvers.problems.d2d import D2DForm
 
