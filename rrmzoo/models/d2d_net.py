@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.parts.blocks import Round, at_each_node, best_of_loss, keep_best
+from rrmzoo.models.parts.blocks import best_of_loss, keep_best
 from rrmzoo.models.parts.minimum_rates import (
     NO_POWER,
     TRAINING_ROUNDS,
@@ -17,6 +17,7 @@ from rrmzoo.models.parts.minimum_rates import (
 )
 from rrmzoo.models.parts.pair_graph import PairGraph
 from rrmzoo.models.parts.pair_prices import swap
+from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
 from solvers.options import (
     check_counts,
@@ -73,14 +74,14 @@ class D2DNet(AllocationModel):
         favour = ops.concatenate(ops.unstack(favours, self.copies, axis=1), axis=0)
         graph = PairGraph(form)
         fraction = form.project(swap(graph.start(favour)))
-        favour = ops.expand_dims(favour, -1)
+        nodes = Nodes(favour)
         each = ops.ones_like(x[:, :1, :1, :1])
         state = ops.concatenate([each * row for row in ops.unstack(self.temperaments)], axis=0)
-        state = state * ops.ones_like(favour)
+        state = nodes.rows(state * ops.ones_like(ops.expand_dims(favour, -1)))
         for layer in self.rounds:
-            urgency = ops.squeeze(at_each_node(self.urgency, state), -1)
-            features, messages, moves = graph.read(ops.stop_gradient(swap(fraction)), urgency)
-            state, step = layer.advance(state, [*features, favour], messages, moves)
+            urgency = ops.reshape(self.urgency(state), nodes.shape)
+            reading = graph.read(ops.stop_gradient(swap(fraction)), urgency)
+            state, step = layer.advance(nodes, state, reading._replace(plain=[favour]))
             logarithm = ops.clip(ops.log(fraction + NO_POWER) + swap(step), -40.0, 8.0)
             fraction = form.project(ops.exp(logarithm) * swap(graph.alive))
         return fraction

@@ -8,8 +8,9 @@ from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR, AllocationModel
 from rrmzoo.models.parts.belief import Belief
-from rrmzoo.models.parts.blocks import Round, best_of_loss, keep_best, log_score, logistic
+from rrmzoo.models.parts.blocks import best_of_loss, keep_best, log_score, logistic
 from rrmzoo.models.parts.link_graph import LinkGraph
+from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
 from solvers.options import (
     check_counts,
@@ -55,9 +56,10 @@ class InterferenceNet(AllocationModel):
         hold = ops.stop_gradient if training else ops.convert_to_tensor
         graph = LinkGraph(InterferenceForm(ops, hold(form.snr), form.weights))
         logit = graph.starts(self.copies)
-        state = self.temperaments * ops.ones_like(ops.expand_dims(logit, -1))
+        nodes = Nodes(logit)
+        state = nodes.rows(self.temperaments * ops.ones_like(ops.expand_dims(logit, -1)))
         for layer in self.rounds:
-            state, step = layer.advance(state, *graph.read(hold(logit)))
+            state, step = layer.advance(nodes, state, graph.read(hold(logit)))
             logit = ops.clip(logit + step, -30.0, 16.0)
             yield logistic(logit)
 

@@ -7,8 +7,9 @@ import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
-from rrmzoo.models.parts.blocks import Round, log_score
+from rrmzoo.models.parts.blocks import log_score
 from rrmzoo.models.parts.cell_graph import CellGraph
+from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
 from solvers.options import (
     check_counts,
@@ -41,10 +42,11 @@ class MultiCellNet(AllocationModel):
     def _refine(self, graph: CellGraph, training: bool) -> Iterator[Tensor]:
         """Yield the levels (S, B, N) after each round."""
         level = ops.zeros_like(graph.alone)
-        state = self.first_state * ops.ones_like(ops.expand_dims(level, -1))
+        nodes = Nodes(level)
+        state = self.first_state * ops.reshape(ops.ones_like(level), (-1, 1))
         for layer in self.rounds:
             reading = graph.read(ops.stop_gradient(level) if training else level)
-            state, step = layer.advance(state, *reading)
+            state, step = layer.advance(nodes, state, reading)
             level = graph.within_budget(level + step)
             yield level
 

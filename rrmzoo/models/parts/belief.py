@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models.parts.blocks import at_each_node
+from rrmzoo.models.parts.rounds import Nodes
 from solvers.arrays import Tensor, identity
 from solvers.problems.interference import InterferenceForm
 
@@ -25,6 +25,8 @@ class Belief(keras.layers.Layer):
         self.of_link = keras.layers.Dense(2 * width)
         self.of_gain = keras.layers.Dense(width, use_bias=False)
         self.correction = keras.layers.Dense(1, kernel_initializer="zeros")
+        self.of_gain.build((None, 3))
+        self.correction.build((None, width))
         self.built = True
 
     def believed(self, form: InterferenceForm) -> InterferenceForm:
@@ -32,12 +34,21 @@ class Belief(keras.layers.Layer):
         level = 0.2 * ops.log(form.snr + 1e-2)
         own = level * identity(ops, form.weights)
         summaries = [ops.sum(own, axis=2), ops.mean(level, axis=2), ops.mean(level, axis=1)]
-        per_link = at_each_node(self.of_link, ops.stack(summaries, axis=-1))
-        receiver, transmitter = ops.split(per_link, 2, axis=-1)
-        per_gain = ops.stack([level, ops.transpose(level, (0, 2, 1)), own], axis=-1)
-        hidden = at_each_node(self.of_gain, per_gain)
-        hidden = ops.relu(hidden + ops.expand_dims(receiver, 2) + ops.expand_dims(transmitter, 1))
-        correction = ops.squeeze(at_each_node(self.correction, hidden), -1)
+        per_link = self.of_link(ops.transpose(Nodes.stacked(summaries)))
+        # With the features first, every sum below runs along whole rows of gains.
+        per_link = ops.reshape(
+            ops.transpose(per_link), (self.of_link.units, *ops.shape(form.weights))
+        )
+        receiver, transmitter = ops.split(per_link, 2, axis=0)
+        per_gain = Nodes.stacked([level, ops.transpose(level, (0, 2, 1)), own])
+        hidden = ops.matmul(ops.transpose(self.of_gain.kernel), per_gain)
+        hidden = ops.reshape(hidden, (self.of_gain.units, *ops.shape(level)))
+        hidden = ops.relu(hidden + ops.expand_dims(receiver, 3) + ops.expand_dims(transmitter, 2))
+        hidden = ops.reshape(hidden, (self.of_gain.units, -1))
+        correction = (
+            ops.matmul(ops.transpose(self.correction.kernel), hidden) + self.correction.bias
+        )
+        correction = ops.reshape(correction, ops.shape(level))
         factor = ops.exp(ops.clip(8.0 * correction, -10.0, 10.0))
         return InterferenceForm(ops, form.snr * factor, form.weights)
 

@@ -1,18 +1,11 @@
-"""Building blocks of the size-free networks.
+"""Building blocks of the size-free networks: choosing among candidates, and switching links."""
 
-Each of them refines several candidate allocations over a few rounds and keeps the best. A round
-reads physical features of the current powers, exchanges messages, and steps each power's logarithm.
-"""
+from collections.abc import Callable
 
-from collections.abc import Callable, Sequence
-from typing import Any
-
-import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import FLOOR
 from solvers.arrays import Tensor, indicator, positions
-from solvers.errors import InputError
 
 TURNED_DOWN = 1e-3
 """The share of its power that a transmitter keeps in a trial of switching off.
@@ -26,20 +19,9 @@ Without it, rounding would choose among candidates of equal merit, and different
 """
 
 
-def log_features(positives: Sequence[Tensor]) -> Tensor:
-    """Stack equally shaped arrays along a new last axis, on a log scale of 20 dB a unit or so."""
-    return 0.2 * ops.log(ops.stack(positives, axis=-1) + 1e-9)
-
-
 def logistic(logit: Tensor) -> Tensor:
     """Return the sigmoid. ONNX Runtime's own is off by 1e-7, which is all of a faint power."""
     return 1.0 / (1.0 + ops.exp(-logit))
-
-
-def at_each_node(layer: keras.layers.Dense, inputs: Tensor) -> Tensor:
-    """Apply a dense layer along the last axis, in a third of the operations that Keras takes."""
-    flat = layer(ops.reshape(inputs, (-1, inputs.shape[-1])))
-    return ops.reshape(flat, (*ops.shape(inputs)[:-1], layer.units))
 
 
 def top_rows(scores: Tensor, count: int) -> Tensor:
@@ -95,46 +77,3 @@ def take_turns(
     urge = urge_up + urge_down
     contest = rivals(urge) + urge + 1e-7
     return urge_up / contest, urge_down / contest, contest
-
-
-class Round(keras.layers.Layer):
-    """One round of message passing, with the same weights at every node.
-
-    Args:
-        width: The length of a node's state, whose quarters are its messages.
-        prior: The untrained coefficient of each move, so that training starts from a working
-            algorithm.
-    """
-
-    def __init__(self, width: int, prior: Sequence[float], **kwargs: Any) -> None:
-        if width % 4:
-            raise InputError(f"width must be a multiple of 4, not {width}.")
-        super().__init__(**kwargs)
-        self.encode = keras.layers.Dense(width, "relu")
-        self.mix = keras.layers.Dense(width, "relu")
-        self.steer = keras.layers.Dense(
-            len(prior),
-            kernel_initializer="zeros",
-            bias_initializer=lambda shape, dtype: ops.convert_to_tensor(list(prior), dtype),
-        )
-        self.built = True
-
-    def advance(
-        self,
-        state: Tensor,
-        features: Sequence[Tensor],
-        messages: Callable[[Tensor], list[Tensor]],
-        moves: Sequence[Tensor],
-    ) -> tuple[Tensor, Tensor]:
-        """Return the nodes' new state, and each node's step: a learned blend of `moves`.
-
-        Args:
-            state: Shape (..., width).
-            features: Arrays of shape (..., any).
-            messages: Gathers, for each node, what the other nodes send.
-            moves: Steps that the physics suggests, each of shape (...).
-        """
-        encoded = at_each_node(self.encode, ops.concatenate([state, *features], axis=-1))
-        gathered = ops.concatenate([encoded, *messages(encoded)], axis=-1)
-        state = state + at_each_node(self.mix, gathered)
-        return state, ops.sum(at_each_node(self.steer, state) * ops.stack(moves, axis=-1), axis=-1)

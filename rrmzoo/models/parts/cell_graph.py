@@ -1,10 +1,9 @@
 """The physics that `MultiCellNet` reads. A node is one subcarrier of one station."""
 
-from collections.abc import Callable
-
 from keras import ops
 
-from rrmzoo.models.parts.blocks import TURNED_DOWN, log_features, rate_change, take_turns
+from rrmzoo.models.parts.blocks import TURNED_DOWN, rate_change, take_turns
+from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import TINY, Tensor
 from solvers.problems.multi_cell import MultiCellForm
 
@@ -80,8 +79,8 @@ class CellGraph:
         split = self._split(power, self._headroom(self.form.disturbance_from(power)))
         return self._to_users(power) * ops.stop_gradient(split)
 
-    def read(self, level: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:
-        """Return the features, message function and moves of a `Round` at these levels."""
+    def read(self, level: Tensor) -> Reading:
+        """Return what a `Round` reads at these levels."""
         form, power = self.form, self.station_power(level)
         disturbance = form.disturbance_from(power)
         headroom = self._headroom(disturbance)
@@ -123,7 +122,6 @@ class CellGraph:
         ones = ops.ones_like(level)
         logged = [rate + 1e-3, self.alone + 1e-3, benefit, price, contest, price * size + 1e-4]
         logged += [(shadow + 1e-4) * ones, used * ones, self.alone * self.unit + 1e-3]
-        features = [log_features(logged), ops.tanh(ops.stack(bounded, axis=-1))]
 
         suffered = harm * ops.expand_dims(_swap(size), 2)
         from_sources = suffered / (ops.sum(suffered, axis=-1, keepdims=True) + 0.1)
@@ -137,4 +135,6 @@ class CellGraph:
             return [*across, pooled - to_subcarriers]
 
         moves = [2.0 * ones, -0.3 * level, balance]
-        return features, messages, [*moves, turn_up * (on - level), turn_down * (_OFF - level)]
+        return Reading(
+            logged, bounded, messages, [*moves, turn_up * (on - level), turn_down * (_OFF - level)]
+        )

@@ -1,17 +1,15 @@
 """The physics that `InterferenceNet` reads: starts, features, messages and moves."""
 
-from collections.abc import Callable
-
 from keras import ops
 
 from rrmzoo.models.parts.blocks import (
     TURNED_DOWN,
-    log_features,
     logistic,
     rate_change,
     take_turns,
     top_rows,
 )
+from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import TINY, Tensor, first_maximum, identity
 from solvers.problems.interference import InterferenceForm
 
@@ -82,8 +80,8 @@ class LinkGraph:
         )
         return up + self.weights * own_up, down + self.weights * own_down
 
-    def read(self, logit: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:
-        """Return the features, message function and moves of a `Round` at these logits."""
+    def read(self, logit: Tensor) -> Reading:
+        """Return what a `Round` reads at these logits."""
         power = logistic(logit)
         signal, disturbance = self.direct * power, self.form.disturbance(power)
         sinr = signal / disturbance
@@ -103,7 +101,6 @@ class LinkGraph:
         bounded += [balance, turn_up, turn_down, power, 0.1 * logit]
         logged = [self.direct / disturbance, 1.0 + sinr, disturbance, benefit, price, contest]
         logged += [price * power + 1e-4, per_link * ones]
-        features = [log_features(logged), ops.tanh(ops.stack(bounded, axis=-1))]
 
         def messages(sent: Tensor) -> list[Tensor]:
             to_victims, to_sources, to_rivals, _ = ops.split(sent, 4, axis=-1)
@@ -122,4 +119,4 @@ class LinkGraph:
             turn_up * (_ON - logit),
             turn_down * (_OFF - logit),
         ]
-        return features, messages, moves
+        return Reading(logged, bounded, messages, moves)

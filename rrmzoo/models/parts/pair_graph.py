@@ -4,14 +4,14 @@ Arrays are (S, M, K), channel first, and rates are in nats.
 """
 
 import math
-from collections.abc import Callable
 from functools import partial
 
 from keras import ops
 
-from rrmzoo.models.parts.blocks import TURNED_DOWN, log_features, rate_change, take_turns, top_rows
+from rrmzoo.models.parts.blocks import TURNED_DOWN, rate_change, take_turns, top_rows
 from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, scaling
 from rrmzoo.models.parts.pair_prices import PairPrices, over_channels, over_pairs, swap, times
+from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import Tensor, first_maximum
 from solvers.problems.d2d import D2DForm
 
@@ -82,8 +82,8 @@ class PairGraph(PairPrices):
         gain = own + (times(others, self.weight) - cost * change) / self.weight
         return ops.clip(gain, -30.0, 30.0)
 
-    def read(self, power: Tensor, urgency: Tensor) -> tuple[list[Tensor], Callable, list[Tensor]]:
-        """Return the features, message function and moves of a `Round` at these powers.
+    def read(self, power: Tensor, urgency: Tensor) -> Reading:
+        """Return what a `Round` reads at these powers.
 
         The moves on a log power are a free one, the balance of benefit and price, water-filling at
         that price, scaling to the minimum rate, taking the channel, and leaving it.
@@ -127,7 +127,6 @@ class PairGraph(PairPrices):
         per_pair += [prices.base / self.weight, 0.3 * ops.log(self.weight)]
         ones = ops.ones_like(power)
         shared = [array * ones for array in (*per_pair, leaked, self.thrifty, self.sparing)]
-        features = [log_features(logged), ops.tanh(ops.stack(bounded + shared, axis=-1))]
 
         def messages(sent: Tensor) -> list[Tensor]:
             to_victims, to_sources, to_rivals, to_siblings = ops.split(sent, 4, axis=-1)
@@ -152,4 +151,4 @@ class PairGraph(PairPrices):
             turn_up * (ops.log(trial + NO_POWER) - ops.log(present)),
             -10.0 * turn_down,
         ]
-        return features, messages, moves
+        return Reading(logged, bounded + shared, messages, moves)

@@ -69,10 +69,11 @@ def _trace(model: "AllocationModel") -> Callable[[NDArray], NDArray]:
         return tf.import_graph_def(definition, inputs, [traced.outputs[0].name])[0]
 
     graph = tf.function(rebuilt, autograph=False).get_concrete_function(spec)
+    call, weights = graph.inference_fn.call_flat, graph.captured_inputs  # skips binding arguments
 
     def forward(x: NDArray) -> NDArray:
         with tf.experimental.function_executor_type(executor):
-            return graph(tf.constant(x)).numpy()
+            return call(tf.constant(x), *weights)[0].numpy()
 
     return forward
 
