@@ -10,18 +10,17 @@ import importlib
 import os
 import pkgutil
 import platform
-from dataclasses import astuple, fields
+from dataclasses import fields
 from pathlib import Path
 
 import benchmarks
-from benchmarks.timing import Row
+from benchmarks.shared.timing import Row
 
 from rrmzoo.cli.main import guarded
 from rrmzoo.files import check_output
 from solvers.atomic import written_whole
 
-_SHARED = {"timing", "interference_references"}
-SUITES = sorted({module.name for module in pkgutil.iter_modules(benchmarks.__path__)} - _SHARED)
+SUITES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.ispkg]
 
 
 def run(args: argparse.Namespace) -> None:
@@ -36,13 +35,15 @@ def run(args: argparse.Namespace) -> None:
             print(
                 f"  {row.case:<52} {row.measure:<40} {row.value:>11.5g}  {row.target}", flush=True
             )
-            measured.append((suite, *astuple(row)))
+            measured.append((suite, row.case, row.measure, f"{row.value:.5g}", row.target))
     if args.output:
         with (
             written_whole(args.output) as draft,
             draft.open("w", encoding="utf-8", newline="") as f,
         ):
-            csv.writer(f).writerows([("suite", *(field.name for field in fields(Row))), *measured])
+            csv.writer(f, lineterminator="\n").writerows(
+                [("suite", *(field.name for field in fields(Row))), *measured]
+            )
 
 
 if __name__ == "__main__":

@@ -54,6 +54,8 @@ def allocate_in_pieces(
     problem: Problem[F], fractions: Callable[[F], NDArray], grain: int = 1
 ) -> FloatArray:
     """Return the watts for the fractions of the budget that `fractions` picks for each piece."""
+    if len(problem) == 1:
+        return problem.as_given(problem.to_watts(fractions(problem.form())))
     power = np.empty(problem.power_shape)
 
     def work(rows: slice) -> None:

@@ -4,7 +4,6 @@ import math
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import optimize, special
 
 from rrmzoo.channels.scenarios import generate
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
@@ -46,6 +45,8 @@ def correlated(
         raise InputError(f"correlation must be from 0 to 1, not {correlation}.")
     if clash := sorted(options.keys() & {"doppler_hz", "trajectory", "still"}):
         raise InputError(f"correlation takes the place of {clash[0]}; leave it out.")
+    from scipy import optimize, special  # slow to import, and every command imports this package
+
     angle = optimize.brentq(lambda x: special.j0(x) - correlation, 0.0, 3.0)
     both = generate(
         scenario,

@@ -2,6 +2,7 @@
 
 import argparse
 
+from rrmzoo.channels.stale import delayed
 from solvers.problems import Problem
 
 
@@ -18,8 +19,4 @@ def add_argument(parser: argparse.ArgumentParser) -> None:
 
 def observed_and_actual(problem: Problem, steps: int) -> tuple[Problem, Problem | None]:
     """Return what an allocator sees, and what scores it if that is something else."""
-    if not steps:
-        return problem, None
-    from rrmzoo.channels.stale import delayed  # SciPy is slow to import
-
-    return delayed(problem, steps)
+    return delayed(problem, steps) if steps else (problem, None)

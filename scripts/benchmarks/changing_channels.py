@@ -11,7 +11,7 @@ import psutil
 
 import rrmzoo
 import solvers
-from benchmarks.timing import Row
+from benchmarks.shared.timing import Row
 from rrmzoo import ageing
 from rrmzoo.ageing.paper import STILL_SAMPLES
 from rrmzoo.fairness import compare_fairness

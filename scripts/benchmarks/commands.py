@@ -1,36 +1,39 @@
-"""The command line in fresh processes: time and peak memory, start-up included."""
+"""The commands that no other suite times, and the largest jobs, in fresh processes."""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.timing import Row, command_rows
+import rrmzoo
+from benchmarks.shared.costs import command_rows, sizes
+from benchmarks.shared.timing import Row
 
-JOBS = (
-    ("ad-hoc", "--links 10", (1, 10_000, 100_000), ("solve", "interference_net")),
-    ("ad-hoc", "--links 1000", (1,), ("solve", "interference_net")),
-    ("single-link", "--subcarriers 512", (10_000, 100_000), ("solve", "power_dnn_n512")),
-    ("ofdma", "--users 4", (10_000, 100_000), ("solve", "pipeline_u4_n32")),
-    ("cellular", "--stations 2", (1_000, 10_000), ("solve", "multicell_net")),
-    ("underlay", "--pairs 2", (1_000, 10_000), ("solve", "d2d_net")),
-)
+USUAL = 2000
+LARGEST = ((10, 100_000), (1000, 1))
+"""Links and samples."""
 
 
 def rows() -> Iterator[Row]:
-    """Generate each problem at the usual size and ten times that, and allocate it both ways."""
+    """Use ad hoc channels throughout."""
     yield from command_rows("--help", "--help")
+    yield from command_rows("list", "list")
     with tempfile.TemporaryDirectory() as folder:
-        data, power = Path(folder, "data.npz"), Path(folder, "power.npy")
-        for scenario, size, counts, methods in JOBS:
-            for samples in counts:
-                case = f"{scenario} {size}, {samples:,}"
-                words = (scenario, *size.split(), "--samples", samples, "-o", data)
-                yield from command_rows(f"generate {case}", "generate", *words)
-                for method in methods:
-                    target = "< 2,000" if scenario == "ad-hoc" else ""
-                    words = (method, data, "-o", power)
-                    yield from command_rows(
-                        f"{method} on {case}", "allocate", *words, memory_target=target
-                    )
-        yield from command_rows("compare on the last", "compare", data)
-        yield from command_rows("export", "export", "interference_net", "-o", Path(folder, "model"))
+        data, power, model = (Path(folder, name) for name in ("a.npz", "a.npy", "a.keras"))
+        for samples in sizes(USUAL):
+            rrmzoo.generate("ad-hoc", samples=samples).save(data)
+            size = f"K = 10, S = {samples:,}"
+            yield from command_rows(f"compare, {size}", "compare", data)
+            yield from command_rows(
+                f"label, {size}", "label", data, "-o", Path(folder, str(samples))
+            )
+            if samples > 1:
+                words = ("interference_net", data, "-o", model, "--steps", 100)
+                yield from command_rows(f"finetune, 100 steps, {size}", "finetune", *words)
+        for links, samples in LARGEST:
+            rrmzoo.generate("ad-hoc", samples=samples, links=links).save(data)
+            for method in ("solve", "interference_net"):
+                case, words = (
+                    f"{method}, K = {links:,}, S = {samples:,}",
+                    (method, data, "-o", power),
+                )
+                yield from command_rows(case, "allocate", *words, memory_target="< 2,000")

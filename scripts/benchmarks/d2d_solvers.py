@@ -8,7 +8,7 @@ import numpy as np
 
 import rrmzoo
 import solvers
-from benchmarks.timing import Row, seconds
+from benchmarks.shared.timing import Row, seconds
 from solvers import D2D
 from solvers.arrays import FloatArray
 from solvers.exhaustive import exhaustive

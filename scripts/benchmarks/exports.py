@@ -1,4 +1,4 @@
-"""Every preset in every export format: size and the latency of one sample."""
+"""Every preset in every export format: the cost of writing the file, and of running it."""
 
 import io
 import tempfile
@@ -8,27 +8,40 @@ from functools import partial
 from pathlib import Path
 
 import rrmzoo
-from benchmarks.timing import Row, latencies_us, seconds
+from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.timing import Row, latencies_us
 from rrmzoo.exporting.formats import FORMATS, backend
 from rrmzoo.presets.registry import PRESETS
+from solvers import Problem
 
-BATCH = 1000
+USUAL = 500
+
+
+def _running_rows(case: str, format: str, path: Path, problem: Problem, aim: str) -> Iterator[Row]:
+    from rrmzoo.exporting.checking import inputs_of
+
+    run = backend(format).reload(path)
+    median, slowest = latencies_us(partial(run, inputs_of(problem[:1])), 500)
+    yield Row(case, "one sample, median µs", median, aim)
+    yield Row(case, "one sample, 99th percentile µs", slowest)
+    for samples in sizes(USUAL):
+        cost = python_cost(partial(run, inputs_of(problem[:samples])), 2)
+        yield from python_rows(f"{case}, S = {samples:,}", cost)
 
 
 def rows() -> Iterator[Row]:
-    """Export, which checks the file against `allocate`, and time the reloaded file."""
-    from rrmzoo.exporting.checking import inputs_of
-
+    """Export, which checks the file against `allocate`, and run the reloaded file."""
     for name, preset in PRESETS.items():
-        model, problem = rrmzoo.load(name), preset.trials[0].draw(BATCH, 7)
+        model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * USUAL, 7)
         for format, suffix in FORMATS.items():
-            with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
-                run = backend(format).reload(
-                    rrmzoo.export(model, Path(folder, f"model{suffix}"), format)
-                )
-                median, slowest = latencies_us(partial(run, inputs_of(problem[:1])), 500)
-                batched = seconds(partial(run, inputs_of(problem)), 1)
-            aim = "aim 150" if name == "interference_net" and suffix else ""
-            yield Row(f"{name}, {format}", "one sample, median µs", median, aim)
-            yield Row(f"{name}, {format}", "one sample, 99th percentile µs", slowest)
-            yield Row(f"{name}, {format}", f"µs a sample in {BATCH:,}", 1e6 * batched / BATCH)
+            case, aim = (
+                f"{name}, {format}",
+                "aim 150" if name == "interference_net" and suffix else "",
+            )
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, f"model{suffix}")
+                with redirect_stdout(io.StringIO()):
+                    cost = python_cost(partial(rrmzoo.export, model, path, format), 1)
+                yield from python_rows(f"{case}, writing", cost)
+                yield from command_rows(f"{case}, writing", "export", name, "-o", path)
+                yield from _running_rows(case, format, path, problem, aim)

@@ -1,18 +1,23 @@
 """How fast files become checked problems, beside the format's own library and the same checks."""
 
-import functools
 import tempfile
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import h5py
+import hdf5storage
 import numpy as np
 import scipy.io
 
-from benchmarks.timing import Row, seconds
-from rrmzoo.channels import generate
+from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.timing import Row, seconds
+from rrmzoo.channels import from_deepmimo, from_sionna, generate
 from rrmzoo.files import read, write_array
 from solvers import Interference
+
+USUAL = 2000
+_FLAGS = ("--problem", "interference", "--noise", 1, "--max-power", 1)
 
 
 def _hdf5(path: Path) -> np.ndarray:
@@ -20,28 +25,69 @@ def _hdf5(path: Path) -> np.ndarray:
         return file["power"][()]
 
 
-_PLAIN: dict[str, Callable[[Path], np.ndarray]] = {
-    ".npy": np.load,
-    ".h5": _hdf5,
-    ".mat": lambda path: scipy.io.loadmat(path)["power"],
-    ".csv": lambda path: np.loadtxt(path, delimiter=",").reshape(-1, 10, 10),
+def _csv(path: Path) -> np.ndarray:
+    return np.loadtxt(path, delimiter=",").reshape(-1, 10, 10)
+
+
+def _write_matlab_73(path: Path, gain: np.ndarray) -> None:
+    hdf5storage.savemat(str(path), {"power": gain}, store_python_metadata=False)
+
+
+def _write_short_csv(path: Path, gain: np.ndarray) -> None:
+    np.savetxt(path, gain.reshape(len(gain), -1), "%.5e", ",")
+
+
+_FORMATS: dict[
+    str, tuple[str, Callable[[Path, np.ndarray], None], Callable[[Path], np.ndarray]]
+] = {
+    ".npy": (".npy", write_array, np.load),
+    ".npz": (".npz", write_array, lambda path: np.load(path)["power"]),
+    ".h5": (".h5", write_array, _hdf5),
+    "MATLAB 5": (".mat", write_array, lambda path: scipy.io.loadmat(path)["power"]),
+    "MATLAB 7.3": (".mat", _write_matlab_73, lambda path: _hdf5(path).T),
+    "CSV, every digit": (".csv", write_array, _csv),
+    "CSV, 6 digits": (".csv", _write_short_csv, _csv),
 }
+"""Each format's suffix, its writer and its plain loader."""
 
 
-def _plain(path: Path) -> Interference:
-    return Interference(_PLAIN[path.suffix](path), noise=1, max_power=1)
+def _plainly(load: Callable[[Path], np.ndarray], path: Path) -> Interference:
+    return Interference(load(path), noise=1, max_power=1)
+
+
+def _file_rows(samples: int) -> Iterator[Row]:
+    """The command is `allocate equal_power`, which does little but read."""
+    gain = generate("rayleigh", samples=samples).gain
+    for name, (suffix, write, load) in _FORMATS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            path, case = Path(folder, f"gain{suffix}"), f"{name}, K = 10, S = {samples:,}"
+            write(path, gain)
+            ours = partial(read, path, Interference, noise=1, max_power=1)
+            ratio = seconds(partial(_plainly, load, path), 5) / seconds(ours, 5)
+            yield from python_rows(case, python_cost(ours))
+            yield Row(case, "speed over the plain loader", ratio)
+            yield from command_rows(
+                case, "allocate", "equal_power", path, "-o", Path(folder, "power.npy"), *_FLAGS
+            )
+
+
+def _simulator_rows(samples: int) -> Iterator[Row]:
+    """Take 4 users of a station with 4 antennas, on 32 subcarriers. These have no command."""
+    h, limits = (
+        np.full((samples, 4, 1, 1, 4, 1, 32), 1j, np.complex64),
+        {"noise": 1, "max_power": 1},
+    )
+    calls = {
+        "Sionna": partial(from_sionna, h),
+        "DeepMIMO": partial(from_deepmimo, h.reshape(-1, 1, 4, 32), users=4),
+    }
+    for name, convert in calls.items():
+        cost = python_cost(partial(convert, "ofdma", **limits))
+        yield from python_rows(f"{name} array, S = {samples:,}", cost)
 
 
 def rows() -> Iterator[Row]:
-    """Read 1, 2,000 and 20,000 samples of 10 links from each format."""
-    with tempfile.TemporaryDirectory() as folder:
-        for samples in (1, 2_000, 20_000):
-            gain = generate("rayleigh", samples=samples).gain
-            for suffix in _PLAIN:
-                path = Path(folder) / f"gain{suffix}"
-                write_array(path, gain)
-                ours = seconds(functools.partial(read, path, Interference, noise=1, max_power=1), 2)
-                plain = seconds(functools.partial(_plain, path), 2)
-                case = f"read {suffix}, K = 10, S = {samples:,}"
-                yield Row(case, "ms", 1e3 * ours)
-                yield Row(case, "× the plain loader's speed", plain / ours)
+    """Read each format at three sizes."""
+    for samples in sizes(USUAL):
+        yield from _file_rows(samples)
+        yield from _simulator_rows(samples)

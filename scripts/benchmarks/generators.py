@@ -1,25 +1,20 @@
 """How fast the scenarios are drawn, beside Jakes multipath in plain NumPy."""
 
-import functools
+import tempfile
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
-from benchmarks.timing import Row, seconds
-from rrmzoo.channels import generate, tap_wave_pairs
+from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.timing import Row, seconds
+from rrmzoo.channels import SCENARIOS, generate, tap_wave_pairs
 from rrmzoo.channels.multipath import delay_profiles, draw_pairs
 from rrmzoo.channels.single_cell import DOPPLER_HZ, TRAJECTORY
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 
-_BATCHES: list[tuple[str, dict[str, Any]]] = [
-    ("single-link", {"subcarriers": 512, "trajectory": 1}),
-    ("ofdma", {"trajectory": 1}),
-    ("rayleigh", {}),
-    ("ad-hoc", {"links": 30}),
-    ("cellular", {}),
-    ("underlay", {}),
-]
+USUAL = 10_000
 
 
 def _numpy_multipath(samples: int) -> np.ndarray:
@@ -37,15 +32,20 @@ def _numpy_multipath(samples: int) -> np.ndarray:
 
 
 def rows() -> Iterator[Row]:
-    """Time one sample, 100,000 and a million, then the batches that training draws."""
-    times = {}
-    for samples in (1, 100_000, 1_000_000):
-        times[samples] = seconds(functools.partial(generate, "single-link", samples=samples), 1)
-        target = "a few" if samples == 1_000_000 else ""
-        yield Row(f"single-link, N = 32, S = {samples:,}", "seconds", times[samples], target)
-    plain = seconds(lambda: _numpy_multipath(100_000), 1, warm_up=False)
-    yield Row("single-link, N = 32, S = 100,000", "× NumPy's speed", plain / times[100_000], "≥ 2")
-    for scenario, options in _BATCHES:
-        case = ", ".join([scenario, *(f"{name} = {value}" for name, value in options.items())])
-        draw = functools.partial(generate, scenario, samples=256, **options)
-        yield Row(f"{case}, S = 256", "ms", 1e3 * seconds(draw))
+    """Draw every scenario at its default sizes, then a million samples of one link."""
+    with tempfile.TemporaryDirectory() as folder:
+        for scenario in SCENARIOS:
+            generate(scenario, samples=1)
+            for samples in sizes(USUAL):
+                case = f"{scenario}, S = {samples:,}"
+                yield from python_rows(
+                    case, python_cost(partial(generate, scenario, samples=samples))
+                )
+                words = (scenario, "--samples", samples, "-o", Path(folder, "data.npz"))
+                yield from command_rows(case, "generate", *words)
+    ours, million = (
+        seconds(partial(generate, "single-link", samples=n), 1) for n in (10**5, 10**6)
+    )
+    plain = seconds(partial(_numpy_multipath, 10**5), 1, warm_up=False)
+    yield Row("single-link, S = 100,000", "speed over NumPy's", plain / ours, "≥ 2")
+    yield Row("single-link, S = 1,000,000", "seconds", million, "a few")

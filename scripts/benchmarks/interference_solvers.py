@@ -10,8 +10,8 @@ import numpy as np
 
 import rrmzoo
 import solvers
-from benchmarks.interference_references import coordinate_search, numpy_wmmse
-from benchmarks.timing import Row, seconds
+from benchmarks.shared.interference_references import coordinate_search, numpy_wmmse
+from benchmarks.shared.timing import Row, seconds
 from solvers.interference_search import search_interference
 
 OPTIMA = Path(__file__).parents[3] / "shared" / "data" / "global_optima.h5"

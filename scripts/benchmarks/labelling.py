@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.timing import Row, seconds
+from benchmarks.shared.timing import Row, seconds
 from rrmzoo.channels import generate
 from rrmzoo.labelling import cluster, label
 from solvers import Problem

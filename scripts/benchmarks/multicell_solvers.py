@@ -6,7 +6,7 @@ from functools import partial
 
 import rrmzoo
 import solvers
-from benchmarks.timing import Row, seconds
+from benchmarks.shared.timing import Row, seconds
 from solvers.slsqp import slsqp
 
 CASES = (  # stations, users, subcarriers, samples, whether SLSQP runs too

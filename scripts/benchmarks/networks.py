@@ -1,14 +1,16 @@
-"""Every preset through Python: one sample, the usual batch and ten times that."""
+"""Every preset, beside `solve` and beside Keras's own way to run it."""
 
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 import rrmzoo
 import solvers
-from benchmarks.timing import Row, latencies_us, seconds
+from benchmarks.shared.allocating import allocation_rows
+from benchmarks.shared.timing import Row, latencies_us, seconds
 from rrmzoo.presets.registry import PRESETS
 
 USUAL = 500
@@ -37,8 +39,13 @@ def _large_networks() -> Iterator[Row]:
         yield Row(case, "ms a sample", 1e3 * row["seconds_per_sample"])
 
 
+def _predict(model: Any, problem: solvers.Problem) -> np.ndarray:
+    """Return watts the usual Keras way, in batches of a size that suits it."""
+    return problem.to_watts(model.predict(model.inputs_for(problem), batch_size=USUAL, verbose=0))
+
+
 def rows() -> Iterator[Row]:
-    """Yield each preset's latency and throughput, beside `solve`'s."""
+    """Yield each preset's latency, and its cost at three sizes."""
     yield from _against_predict()
     yield from _large_networks()
     warnings.simplefilter("ignore")  # a single faded sample may fall outside a preset's range
@@ -47,8 +54,9 @@ def rows() -> Iterator[Row]:
         median, slowest = latencies_us(partial(model.allocate, problem[0]))
         yield Row(name, "one sample, median µs", median)
         yield Row(name, "one sample, 99th percentile µs", slowest)
-        for batch in (problem[:USUAL], problem):
-            taken = seconds(partial(model.allocate, batch), 2, warm_up=False)
-            yield Row(name, f"µs a sample in {len(batch):,}", 1e6 * taken / len(batch))
-        solved = seconds(partial(solvers.solve, problem[:USUAL]), 1) / USUAL
-        yield Row(name, "speed over solve", solved / (taken / len(problem)))
+        yield from allocation_rows(name, name, model.allocate, problem)
+        ours = seconds(partial(model.allocate, problem), 2, warm_up=False)
+        yield Row(name, "speed over solve", seconds(partial(solvers.solve, problem), 2) / ours)
+        yield Row(
+            name, "speed over Keras's predict", seconds(partial(_predict, model, problem), 2) / ours
+        )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import rrmzoo
-from benchmarks.timing import Row
+from benchmarks.shared.timing import Row
 from rrmzoo.channels.stale import correlated, with_estimation_error
 from solvers import Problem
 

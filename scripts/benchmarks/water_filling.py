@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 import rrmzoo
-from benchmarks.timing import Row, seconds
+from benchmarks.shared.timing import Row, seconds
 from solvers import SingleLink
 from solvers.arrays import FloatArray
 from solvers.convex import convex

@@ -28,13 +28,14 @@ from solvers.kernels.lanes import (
 )
 from solvers.kernels.tiles import CAUSED, HEARD, NEGLIGIBLE
 
-ROWS = 13
-DIRECT, WEIGHT, CEILING, POWER = range(4)
-DISTURBANCE, RATE, HARM = range(4, 7)
+ROWS = 14
+DIRECT, WEIGHT, CEILING, POWER, TOLL = range(5)
+"""TOLL is what a link's full power costs others that are not in the sample. Sum rates are net."""
+DISTURBANCE, RATE, HARM = range(5, 8)
 """Set by `score`. HARM is the rate that a link loses to one more unit of interference."""
-TARGET, GAIN = range(7, 9)
+TARGET, GAIN = range(8, 10)
 """Set by `scan`: the power that a switch would give a link, and what the sum rate would gain."""
-STRIDE, SPARE, BEST, QUEUE = range(9, ROWS)
+STRIDE, SPARE, BEST, QUEUE = range(10, ROWS)
 
 ROUNDING = 1 + 2.5e-7
 """Inflates a disturbance before a term is taken out, so that rounding never looks like a gain."""
@@ -95,7 +96,7 @@ def score(cross: NDArray, state: NDArray, on: NDArray, work: NDArray) -> float:
         store(state, (DISTURBANCE, at), disturbance)
         store(state, (RATE, at), rate)
         store(state, (HARM, at), weight * signal / (disturbance + signal) / disturbance)
-        value += rate
+        value += rate - load(state, (TOLL, at)) * load(state, (POWER, at))
     work[0] += (count + 10) * (state.shape[1] // WIDTH) + 40
     return total(value)
 
@@ -113,7 +114,7 @@ def polish(
     for _ in range(steps):
         moved = 0
         for at in range(0, state.shape[1], WIDTH):
-            price = spread(NEGLIGIBLE)
+            price = load(state, (TOLL, at)) + NEGLIGIBLE
             for n in range(on[-1]):
                 price += load(cross, (HEARD, at // WIDTH, on[n], 0)) * state[HARM, on[n]]
             power, direct = load(state, (POWER, at)), load(state, (DIRECT, at))
@@ -156,6 +157,7 @@ def scan(cross: NDArray, state: NDArray, on: NDArray, work: NDArray) -> None:
         change = target - power
         sinr = load(state, (DIRECT, at)) * target / load(state, (DISTURBANCE, at))
         gain = load(state, (WEIGHT, at)) * log1p(sinr) - load(state, (RATE, at))
+        gain = gain - load(state, (TOLL, at)) * change
         for n in range(on[-1]):
             victim = on[n]
             before = state[DISTURBANCE, victim] * np.float32(ROUNDING)
@@ -179,9 +181,10 @@ def _try_switch(cross: NDArray, state: NDArray, work: NDArray, link: int, value:
         disturbance = maximum(load(cross, (CAUSED, at // WIDTH, link, 0)) * change + disturbance, 1)
         signal = load(state, (DIRECT, at)) * load(state, (POWER, at))
         rates += load(state, (WEIGHT, at)) * log1p(signal / disturbance)
+        rates = rates - load(state, (TOLL, at)) * load(state, (POWER, at))
         store(state, (SPARE, at), disturbance)
     work[0] += 8 * (state.shape[1] // WIDTH) + 60
-    if total(rates) > value * PROGRESS:
+    if total(rates) > max(value * PROGRESS, value / PROGRESS):
         copy_row(state, SPARE, DISTURBANCE)
         return total(rates)
     state[POWER, link] = before
@@ -200,7 +203,7 @@ def descend(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, held: in
             state[GAIN, held] = 0
         reached, misses = value, 0
         while misses <= on[-1] // 8:
-            link = pop_largest(state, GAIN, (PROGRESS - 1) * value)
+            link = pop_largest(state, GAIN, (PROGRESS - 1) * abs(value))
             if link == NO_LINK:
                 break
             before, reached = reached, _try_switch(cross, state, work, link, reached)

@@ -19,6 +19,7 @@ from solvers.kernels.descent import (
     POWER,
     PROGRESS,
     QUEUE,
+    TOLL,
     WEIGHT,
     copy_row,
     descend,
@@ -54,10 +55,6 @@ def _keep_better(state: NDArray, value: float, best: float) -> float:
 @kernel
 def _restart(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int) -> float:
     """Descend from full power, then from each link alone, strongest first; keep the BEST."""
-    for at in range(0, state.shape[1], WIDTH):
-        alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
-        store(state, (QUEUE, at), alone)
-        store(state, (CEILING, at), where(alone > 0, 1, 0))
     copy_row(state, CEILING, POWER)
     best = descend(cross, state, on, work, np.int64(NO_LINK))
     copy_row(state, POWER, BEST)
@@ -108,19 +105,34 @@ def search_blocks(
     cross: NDArray,
     direct: NDArray,
     weights: NDArray,
+    tolls: NDArray,
     fractions: NDArray,
+    resume: bool,
     budget: int,
     state: NDArray,
     on: NDArray,
     work: NDArray,
 ) -> None:
-    """Fill `fractions`, spending about `budget` vector operations a sample."""
+    """Fill `fractions`, spending about `budget` vector operations a sample.
+
+    With `resume`, the search goes on from `fractions` instead of starting afresh.
+    """
     for block in range(len(cross)):
         for at in range(0, state.shape[1], WIDTH):
             store(state, (DIRECT, at), load(direct, (block, at)))
             store(state, (WEIGHT, at), load(weights, (block, at)))
+            store(state, (TOLL, at), load(tolls, (block, at)))
+            store(state, (POWER, at), load(fractions, (block, at)))
+            alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
+            store(state, (QUEUE, at), alone)
+            store(state, (CEILING, at), where(alone > 0, 1, 0))
         sample, work[0] = cross[block], 0
-        _kick(sample, state, on, work, budget, _restart(sample, state, on, work, budget))
+        if resume:
+            best = descend(sample, state, on, work, np.int64(NO_LINK))
+            copy_row(state, POWER, BEST)
+        else:
+            best = _restart(sample, state, on, work, budget)
+        _kick(sample, state, on, work, budget, best)
         copy_row(state, BEST, POWER)
         value = descend(sample, state, on, work, np.int64(NO_LINK))
         polish(sample, state, on, work, value, np.int64(FINE_STEPS), 0.0)

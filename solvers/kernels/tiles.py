@@ -72,7 +72,7 @@ class ByLink:
     def __init__(self, samples: int, links: int) -> None:
         self.samples, self.links = samples, links
 
-    def pack(self, values: NDArray) -> NDArray[np.float32]:
+    def pack(self, values: NDArray | float) -> NDArray[np.float32]:
         """Lay out one value a link."""
         packed = aligned_zeros(self.samples, padded(self.links))
         packed[:, : self.links] = values
@@ -100,7 +100,7 @@ class ByLink:
 class BySample(ByLink):
     """A block is sixteen samples, and a lane is a sample: `cross[block, 0, rx, tx]`."""
 
-    def pack(self, values: NDArray) -> NDArray[np.float32]:
+    def pack(self, values: NDArray | float) -> NDArray[np.float32]:
         rows = np.zeros((padded(self.samples), self.links), dtype=np.float32)
         rows[: self.samples] = values
         return rows.reshape(-1, WIDTH, self.links).mT.copy().reshape(-1, self.links * WIDTH)

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import rrmzoo
-from solvers import Interference, certify, equal_power, solve, wmmse
+from solvers import Interference, certify, equal_power, interference_search, solve, wmmse
+from solvers.neighbourhoods import improve_neighbourhoods
 
 ALLOCATORS = [solve, wmmse, partial(wmmse, tol=1e-3)]
 
@@ -65,3 +66,32 @@ def test_units_do_not_matter(allocate):
     problem = rrmzoo.generate("ad-hoc", samples=20, seed=3, links=8)
     scaled = Interference(problem.gain * 1e-15, noise=problem.noise * 2e-16, max_power=0.2)
     np.testing.assert_allclose(allocate(scaled), 0.2 * allocate(problem), atol=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"reference_snr_db": 200}, {"spacing": 3}])
+def test_neighbourhoods_do_as_well_as_searching_the_whole(options, monkeypatch):
+    problem = rrmzoo.generate("ad-hoc", samples=3, seed=4, links=400, **options)
+    rng = np.random.default_rng(0)
+    budget, weights = rng.uniform(0.1, 5, (2, 3, 400)) * (rng.random((2, 3, 400)) < 0.95)
+    problem = problem.replace(max_power=budget, weights=weights)
+    power = solve(problem)
+    assert problem.feasible(power).all()
+    np.testing.assert_array_equal(solve(problem[2]), power[2])
+    monkeypatch.setattr(interference_search, "_MANY_LINKS", 400)
+    assert problem.sum_rate(power).mean() > 0.999 * problem.sum_rate(solve(problem)).mean()
+
+
+def test_a_gain_within_a_neighbourhood_is_a_gain_for_the_whole():
+    form = rrmzoo.generate("ad-hoc", samples=1, seed=5, links=150).form()
+    rng, fraction, promised = np.random.default_rng(0), np.full(150, 0.5), []
+
+    def at_random(part, start, tolls):
+        found = start + rng.normal(0, 1e-5, (1, len(start)))
+        nats = np.log(2) * (part.sum_rate(found) - part.sum_rate(start[None]))
+        promised.append(nats - (found - start) @ tolls)
+        return found
+
+    before = form.sum_rate(fraction[None])
+    improve_neighbourhoods(form, fraction, at_random)
+    gained = np.log(2) * (form.sum_rate(fraction[None]) - before)
+    assert 0 <= gained - sum(promised) < 1e-3 * abs(gained)
