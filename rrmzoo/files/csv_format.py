@@ -20,13 +20,15 @@ from rrmzoo.files.stored import Stored
 from solvers.errors import InputError
 
 MAX_BYTES = 2**30
+_DELIMITERS = ",;\t |"
 _DIALECT_CHARACTERS = 2**13
 
 
 def _delimiter(file: TextIO) -> str:
     lines = [line for line in file.readlines(_DIALECT_CHARACTERS) if re.search(r"\d", line)]
     sample = "".join(lines[len(lines) // 2 :])  # clear of any title
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", " ", "|"])
+    sample = sample[:_DIALECT_CHARACTERS].rstrip(_DELIMITERS)  # one row may be megabytes
+    dialect = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS)
     return dialect.delimiter if dialect and dialect.delimiter else ";"
 
 

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from rrmzoo.files.csv_numbers import number
 
+_JUDGED_CELLS = 64
 _FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]|#?N/A", re.IGNORECASE)
 
 Row: TypeAlias = tuple[int, list[str]]
@@ -24,13 +25,13 @@ def _is_heading(cells: list[str]) -> bool:
 
 def _counts(cells: list[str]) -> bool:
     """Return whether the cells number something from 0 or 1."""
-    return any(cells == [str(start + n) for n in range(len(cells))] for start in (0, 1))
+    return any(all(cell == str(n) for n, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def split_header(rows: Iterator[Row]) -> tuple[list[list[str]], Row | None]:
     """Return the titles and header, and the first row of numbers below them."""
     headings = []
-    while (row := next(rows, None)) and _is_heading(row[1]):
+    while (row := next(rows, None)) and _is_heading(row[1][:_JUDGED_CELLS]):
         headings.append(row[1])
     if row is None:
         return headings, None

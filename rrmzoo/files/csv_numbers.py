@@ -5,8 +5,8 @@ import unicodedata
 from pathlib import Path
 from typing import TextIO
 
+import msgspec
 import numpy as np
-from fastnumbers import try_array
 from numpy.typing import NDArray
 
 from solvers.errors import InputError
@@ -32,7 +32,7 @@ def row_values(path: Path, line: int, cells: list[str]) -> NDArray:
     """Return a row's numbers, or name the cell that is none."""
     try:
         pointed = [cell.replace(",", ".") for cell in cells] if "," in "".join(cells) else cells
-        return try_array(pointed)
+        return np.fromiter(map(float, pointed), np.float64, len(cells))
     except ValueError:
         numbers = [number(cell) for cell in cells]
     if None in numbers:
@@ -56,12 +56,13 @@ def plain_table(file: TextIO, delimiter: str) -> NDArray | None:
         marks.update(mark for mark in ".," if mark != delimiter and mark in text)
         if len(widths) > 1 or len(marks) > 1:
             return None
-        try:
-            blocks.append(
-                try_array((text.replace(",", ".") if "," in marks else text).split(delimiter))
-            )
-        except ValueError:
+        if delimiter != ",":
+            text = text.replace(",", ".").replace(delimiter, ",")
+        try:  # plain numbers between commas are a JSON array, whose parser is the quickest
+            numbers = msgspec.json.decode(f"[{text}]", type=list[float])
+        except msgspec.DecodeError:
             return None
+        blocks.append(np.fromiter(numbers, np.float64, len(numbers)))
     return np.concatenate(blocks).reshape(-1, *widths)
 
 

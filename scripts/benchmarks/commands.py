@@ -27,8 +27,8 @@ def rows() -> Iterator[Row]:
                 f"label, {size}", "label", data, "-o", Path(folder, str(samples))
             )
             if samples > 1:
-                words = ("interference_net", data, "-o", model, "--steps", 100)
-                yield from command_rows(f"finetune, 100 steps, {size}", "finetune", *words)
+                tuning = ("interference_net", data, "-o", model, "--steps", 100)
+                yield from command_rows(f"finetune, 100 steps, {size}", "finetune", *tuning)
         for links, samples in LARGEST:
             rrmzoo.generate("ad-hoc", samples=samples, links=links).save(data)
             for method in ("solve", "interference_net"):

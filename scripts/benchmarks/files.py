@@ -1,5 +1,6 @@
 """How fast files become checked problems, beside the format's own library and the same checks."""
 
+import math
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -26,7 +27,8 @@ def _hdf5(path: Path) -> np.ndarray:
 
 
 def _csv(path: Path) -> np.ndarray:
-    return np.loadtxt(path, delimiter=",").reshape(-1, 10, 10)
+    table = np.loadtxt(path, delimiter=",", ndmin=2)
+    return table.reshape(len(table), math.isqrt(table.shape[1]), -1)
 
 
 def _write_matlab_73(path: Path, gain: np.ndarray) -> None:
@@ -55,12 +57,12 @@ def _plainly(load: Callable[[Path], np.ndarray], path: Path) -> Interference:
     return Interference(load(path), noise=1, max_power=1)
 
 
-def _file_rows(samples: int) -> Iterator[Row]:
+def _file_rows(samples: int, links: int = 10) -> Iterator[Row]:
     """The command is `allocate equal_power`, which does little but read."""
-    gain = generate("rayleigh", samples=samples).gain
+    gain = generate("rayleigh", samples=samples, links=links).gain
     for name, (suffix, write, load) in _FORMATS.items():
         with tempfile.TemporaryDirectory() as folder:
-            path, case = Path(folder, f"gain{suffix}"), f"{name}, K = 10, S = {samples:,}"
+            path, case = Path(folder, f"gain{suffix}"), f"{name}, K = {links:,}, S = {samples:,}"
             write(path, gain)
             ours = partial(read, path, Interference, noise=1, max_power=1)
             ratio = seconds(partial(_plainly, load, path), 5) / seconds(ours, 5)
@@ -87,7 +89,8 @@ def _simulator_rows(samples: int) -> Iterator[Row]:
 
 
 def rows() -> Iterator[Row]:
-    """Read each format at three sizes."""
+    """Read each format at three sizes, and with very long rows."""
     for samples in sizes(USUAL):
         yield from _file_rows(samples)
         yield from _simulator_rows(samples)
+    yield from _file_rows(5, links=1000)

@@ -68,6 +68,15 @@ def test_a_long_table_keeps_every_digit_and_a_fault_far_down_is_named(tmp_path):
             gains(tmp_path, text + last)
 
 
+@pytest.mark.parametrize("cell", ["{}", '"{}"', " {}"])
+@pytest.mark.parametrize("marks", [",.", ";,", ";.", "\t,", " ."])
+@pytest.mark.parametrize("digits", [2, 5, 6])
+def test_rows_longer_than_the_dialects_sample(tmp_path, marks, cell, digits):
+    table = np.random.default_rng(digits).exponential(size=(2, 2500)).round(digits)
+    rows = [[cell.format(value).replace(".", marks[1]) for value in row] for row in table]
+    assert np.array_equal(gains(tmp_path, "\n".join(map(marks[0].join, rows))), table)
+
+
 def test_a_title_does_not_set_the_delimiter(tmp_path):
     assert gains(tmp_path, "Site A, run 3\n1,5;2,5\n").tolist() == [[1.5, 2.5]]
 
