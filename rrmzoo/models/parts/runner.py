@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 PIECE_VALUES = 2**18
 """Gains, times the model's `copies`, that go through the network at once."""
+_SHARED_VALUES = 2**14
+"""From this many on, the pieces are an even number, however many threads there are."""
 
 
 def free_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int | None, ...]:
@@ -95,6 +97,7 @@ class Runner:
             fraction = forward(model.inputs_at(problem, rows))
             power[rows.start - start : rows.stop - start] = problem[rows].to_watts(fraction)
 
-        step = max(1, PIECE_VALUES // (model.copies * math.prod(problem.shape[1:])))
-        spread(work, list(problem.pieces(step, start)))
+        values = len(power) * model.copies * math.prod(problem.shape[1:])
+        count = 1 if values < _SHARED_VALUES else 2 * math.ceil(values / (2 * PIECE_VALUES))
+        spread(work, list(problem.pieces(math.ceil(len(power) / count), start)))
         return power

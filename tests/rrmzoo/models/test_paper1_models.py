@@ -36,9 +36,9 @@ def test_the_published_layers_are_the_default(name, kernels):
 @pytest.mark.parametrize(
     ("name", "arguments", "message"),
     [
-        ("PowerDNN", {"depth": 0}, "depth must be a positive"),
-        ("WmmseDNN", {"head": "softmax"}, "choose leaky_relu or sigmoid"),
-        ("Pipeline", {"scale": "db"}, "choose log or linear"),
+        ("PowerDNN", {"depth": 0}, "depth must be at least 1"),
+        ("WmmseDNN", {"head": "softmax"}, "choose leaky_relu, sigmoid"),
+        ("Pipeline", {"scale": "db"}, "choose log, linear"),
     ],
 )
 def test_bad_arguments_are_refused(name, arguments, message):
