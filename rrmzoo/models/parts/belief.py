@@ -5,11 +5,17 @@ from typing import Any
 import keras
 from keras import ops
 
-from rrmzoo.models.parts.rounds import Nodes
 from solvers.arrays import Tensor, identity
 from solvers.problems.interference import InterferenceForm
 
 _MISFIT_IGNORED = 1e-3
+
+
+def _applied(layer: keras.layers.Dense, features: Tensor, like: Tensor) -> Tensor:
+    """Apply a linear layer along the first axis, which keeps whole rows of gains together."""
+    flat = ops.matmul(ops.transpose(layer.kernel), ops.reshape(features, (features.shape[0], -1)))
+    flat = flat + ops.expand_dims(layer.bias, -1) if layer.use_bias else flat
+    return ops.reshape(flat, (layer.units, *ops.shape(like)))
 
 
 class Belief(keras.layers.Layer):
@@ -25,6 +31,7 @@ class Belief(keras.layers.Layer):
         self.of_link = keras.layers.Dense(2 * width)
         self.of_gain = keras.layers.Dense(width, use_bias=False)
         self.correction = keras.layers.Dense(1, kernel_initializer="zeros")
+        self.of_link.build((None, 3))
         self.of_gain.build((None, 3))
         self.correction.build((None, width))
         self.built = True
@@ -34,21 +41,12 @@ class Belief(keras.layers.Layer):
         level = 0.2 * ops.log(form.snr + 1e-2)
         own = level * identity(ops, form.weights)
         summaries = [ops.sum(own, axis=2), ops.mean(level, axis=2), ops.mean(level, axis=1)]
-        per_link = self.of_link(ops.transpose(Nodes.stacked(summaries)))
-        # With the features first, every sum below runs along whole rows of gains.
-        per_link = ops.reshape(
-            ops.transpose(per_link), (self.of_link.units, *ops.shape(form.weights))
-        )
-        receiver, transmitter = ops.split(per_link, 2, axis=0)
-        per_gain = Nodes.stacked([level, ops.transpose(level, (0, 2, 1)), own])
-        hidden = ops.matmul(ops.transpose(self.of_gain.kernel), per_gain)
-        hidden = ops.reshape(hidden, (self.of_gain.units, *ops.shape(level)))
+        per_gain = [level, ops.transpose(level, (0, 2, 1)), own]
+        ends = _applied(self.of_link, ops.stack(summaries), form.weights)
+        receiver, transmitter = ops.split(ends, 2, axis=0)
+        hidden = _applied(self.of_gain, ops.stack(per_gain), level)
         hidden = ops.relu(hidden + ops.expand_dims(receiver, 3) + ops.expand_dims(transmitter, 2))
-        hidden = ops.reshape(hidden, (self.of_gain.units, -1))
-        correction = (
-            ops.matmul(ops.transpose(self.correction.kernel), hidden) + self.correction.bias
-        )
-        correction = ops.reshape(correction, ops.shape(level))
+        correction = ops.squeeze(_applied(self.correction, hidden, level), 0)
         factor = ops.exp(ops.clip(8.0 * correction, -10.0, 10.0))
         return InterferenceForm(ops, form.snr * factor, form.weights)
 
