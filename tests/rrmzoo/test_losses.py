@@ -117,7 +117,7 @@ def test_a_heavier_budget_weight_overspends_less():
 def test_bad_arguments_are_refused():
     with pytest.raises(solvers.InputError, match="rate_weight must be at least 0"):
         losses.D2DRateLoss(rate_weight=-1)
-    with pytest.raises(solvers.InputError, match="choose multicell or single-link"):
+    with pytest.raises(solvers.InputError, match="choose multicell, single-link"):
         losses.BudgetedRateLoss(problem="d2d")
 
 
