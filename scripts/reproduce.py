@@ -17,7 +17,7 @@ _PROGRAMS = {
     "single_link": ("table1", "table2", "table3", "table4", "table5", "figure3"),
     "ageing": ("figure6", "figure7"),
     "ofdma": ("figure10",),
-    "interference": ("figure12", "figure13", "figure14", "figure15"),
+    "interference": ("figure5", "figure12", "figure13", "figure14", "figure15"),
     "multi_cell": ("figure17", "figure18", "figure19", "figure20"),
     "d2d": ("d2d_figure4", "d2d_figure5", "d2d_figure6", "d2d_outage", "d2d_timing"),
     "d2d_transfer": ("d2d_transfer",),

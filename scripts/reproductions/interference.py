@@ -45,6 +45,24 @@ def wmmse_dnn(study: Study, channels: str, links: int, scale: str = "linear") ->
     return _scores(model, test) | {"WMMSE µs": scoring.microseconds(solvers.wmmse, test)}
 
 
+def _training_blocks(feed: solvers.Problem, rates: dict[str, list[float]]) -> Row:
+    """Return the sum over each block of episodes, for these rates and for the yardsticks."""
+    others = {"WMMSE": "wmmse"} | scoring.BASELINES
+    sums = rates | {name: feed.sum_rate(allocator(method)(feed)) for name, method in others.items()}
+    return {name: np.reshape(each, (-1, _EARLY_BLOCK)).sum(axis=1) for name, each in sums.items()}
+
+
+def dqn_phases(study: Study) -> Row:
+    """Play one episode at a time on 10 Rayleigh links, with a gradient step after each."""
+    feed = rrmzoo.generate("rayleigh", samples=study.size(3000, 300), seed=TRAINING_SEED)
+    episodes = list(Agent.of(seeded(PowerDQN, discount=_PAPER_DISCOUNT)).play(feed))
+    rates = {
+        "DQN, exploring": [episode.reward for episode in episodes],
+        "DQN, predicting": [episode.rate for episode in episodes],
+    }
+    return {"training": _training_blocks(feed, rates), "ε": [e.epsilon for e in episodes]}
+
+
 def dqn(study: Study, channels: str, links: int, discount: float = _PAPER_DISCOUNT) -> Row:
     """Learn from rewards with the paper's warm-up and ε, on a new draw in each episode.
 
@@ -59,11 +77,7 @@ def dqn(study: Study, channels: str, links: int, discount: float = _PAPER_DISCOU
     for episode in agent.play(feed[_EARLY_EPISODES:]):
         rewards.append(episode.reward)
         agent.learning_rate = agent.schedule.learning_rate * (1 - agent.episodes / count)
-    others = {"WMMSE": "wmmse"} | scoring.BASELINES
-    sums = {"DQN": np.array(rewards)} | {
-        name: feed.sum_rate(allocator(method)(feed)) for name, method in others.items()
-    }
-    blocks = {name: rates.reshape(-1, _EARLY_BLOCK).sum(axis=1) for name, rates in sums.items()}
+    blocks = _training_blocks(feed, {"DQN": rewards})
     return _scores(model, _test_set(study, channels, links)) | {"training": blocks}
 
 
@@ -83,6 +97,17 @@ def _during_training(point: Row, first: int = 0, stop: int | None = None) -> Row
     blocks = slice(first // _EARLY_BLOCK, stop and stop // _EARLY_BLOCK)
     totals = {name: sum(rates[blocks]) for name, rates in point["training"].items()}
     return {name: 100 * totals[name] / totals["WMMSE"] for name in totals if name != "WMMSE"}
+
+
+def figure5(study: Study) -> Result:
+    """Figure 5: the DQN's warm-up, exploration and convergence."""
+    point, rates, chances = study.point(dqn_phases), [], []
+    for stop in range(_EARLY_BLOCK, len(point["ε"]) + 1, _EARLY_BLOCK):
+        block = _during_training(point, stop - _EARLY_BLOCK, stop)
+        rates.append({"panel": _RELATIVE, "episode": stop} | block)
+        chance = dict.fromkeys(block) | {"DQN, exploring": point["ε"][stop - 1]}
+        chances.append({"panel": "ε, the chance of a random action", "episode": stop} | chance)
+    return Result(rates + chances, Chart("episode"))
 
 
 def figure12(study: Study) -> Result:
