@@ -1,5 +1,6 @@
 """Telling a table's titles and header from its first sample."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import TypeAlias
@@ -17,7 +18,7 @@ def _is_heading(cells: list[str]) -> bool:
     """Return whether a row above the numbers is a title or a header, and no damaged sample."""
     if any(_FAILED_FORMULA.fullmatch(cell.strip()) for cell in cells):
         return False
-    numbers = [number(cell) for cell in cells if cell.strip()]
+    numbers = [number(cell) for cell in itertools.islice(filter(str.strip, cells), _JUDGED_CELLS)]
     fractions = any(value is not None and value.real % 1 for value in numbers)
     words = numbers.count(None) / len(numbers)
     return words > 0.5 or (words == 0.5 and not fractions) or cells[0].strip() == "#"
@@ -31,7 +32,7 @@ def _counts(cells: list[str]) -> bool:
 def split_header(rows: Iterator[Row]) -> tuple[list[list[str]], Row | None]:
     """Return the titles and header, and the first row of numbers below them."""
     headings = []
-    while (row := next(rows, None)) and _is_heading(row[1][:_JUDGED_CELLS]):
+    while (row := next(rows, None)) and _is_heading(row[1]):
         headings.append(row[1])
     if row is None:
         return headings, None

@@ -77,6 +77,11 @@ def test_rows_longer_than_the_dialects_sample(tmp_path, marks, cell, digits):
     assert np.array_equal(gains(tmp_path, "\n".join(map(marks[0].join, rows))), table)
 
 
+def test_a_table_far_to_the_right(tmp_path):
+    text = "".join("," * 100 + line for line in PLAIN.splitlines(keepends=True))
+    assert gains(tmp_path, text).tolist() == TABLE
+
+
 def test_a_title_does_not_set_the_delimiter(tmp_path):
     assert gains(tmp_path, "Site A, run 3\n1,5;2,5\n").tolist() == [[1.5, 2.5]]
 
