@@ -40,7 +40,7 @@ def _search(
     """Return the best fractions found, afresh or from `start`, less `tolls` in nats on each."""
     samples, links = form.weights.shape
     layout, resume = ByLink(samples, links), start is not None
-    found = layout.pack(0.0 if start is None else start)
+    found = layout.pack(1.0 if start is None else start)
     tolls = layout.pack(
         0.0 if tolls is None else np.minimum(tolls / weight_scale(form), _MOST_TOLL)
     )

@@ -52,6 +52,12 @@ NO_LINK = -1
 
 
 @kernel
+def beats(value: float, record: float) -> bool:
+    """Return whether a sum rate, which tolls can make negative, is better beyond rounding."""
+    return value > max(record * PROGRESS, record / PROGRESS)
+
+
+@kernel
 def copy_row(state: NDArray, source: int, destination: int) -> None:
     for at in range(0, state.shape[1], WIDTH):
         store(state, (destination, at), load(state, (source, at)))
@@ -184,7 +190,7 @@ def _try_switch(cross: NDArray, state: NDArray, work: NDArray, link: int, value:
         rates = rates - load(state, (TOLL, at)) * load(state, (POWER, at))
         store(state, (SPARE, at), disturbance)
     work[0] += 8 * (state.shape[1] // WIDTH) + 60
-    if total(rates) > max(value * PROGRESS, value / PROGRESS):
+    if beats(total(rates), value):
         copy_row(state, SPARE, DISTURBANCE)
         return total(rates)
     state[POWER, link] = before

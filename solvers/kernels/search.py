@@ -17,10 +17,10 @@ from solvers.kernels.descent import (
     GAIN,
     NO_LINK,
     POWER,
-    PROGRESS,
     QUEUE,
     TOLL,
     WEIGHT,
+    beats,
     copy_row,
     descend,
     polish,
@@ -46,7 +46,7 @@ SCRAMBLE = 2654435761
 
 @kernel
 def _keep_better(state: NDArray, value: float, best: float) -> float:
-    if value > best * PROGRESS:
+    if beats(value, best):
         copy_row(state, POWER, BEST)
         return value
     return best
@@ -54,8 +54,7 @@ def _keep_better(state: NDArray, value: float, best: float) -> float:
 
 @kernel
 def _restart(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int) -> float:
-    """Descend from full power, then from each link alone, strongest first; keep the BEST."""
-    copy_row(state, CEILING, POWER)
+    """Descend from POWER, then from each link alone, strongest first; keep the BEST."""
     best = descend(cross, state, on, work, np.int64(NO_LINK))
     copy_row(state, POWER, BEST)
     share = RESTART_SHARE * budget * min(1.0, (FEW_ON / (on[-1] + 1)) ** 2)
@@ -113,25 +112,21 @@ def search_blocks(
     on: NDArray,
     work: NDArray,
 ) -> None:
-    """Fill `fractions`, spending about `budget` vector operations a sample.
+    """Improve `fractions`, spending about `budget` vector operations a sample.
 
-    With `resume`, the search goes on from `fractions` instead of starting afresh.
+    With `resume`, no descent starts afresh from a single link.
     """
     for block in range(len(cross)):
         for at in range(0, state.shape[1], WIDTH):
             store(state, (DIRECT, at), load(direct, (block, at)))
             store(state, (WEIGHT, at), load(weights, (block, at)))
             store(state, (TOLL, at), load(tolls, (block, at)))
-            store(state, (POWER, at), load(fractions, (block, at)))
             alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
             store(state, (QUEUE, at), alone)
             store(state, (CEILING, at), where(alone > 0, 1, 0))
+            store(state, (POWER, at), where(alone > 0, load(fractions, (block, at)), 0))
         sample, work[0] = cross[block], 0
-        if resume:
-            best = descend(sample, state, on, work, np.int64(NO_LINK))
-            copy_row(state, POWER, BEST)
-        else:
-            best = _restart(sample, state, on, work, budget)
+        best = _restart(sample, state, on, work, 0 if resume else budget)
         _kick(sample, state, on, work, budget, best)
         copy_row(state, BEST, POWER)
         value = descend(sample, state, on, work, np.int64(NO_LINK))
