@@ -9,9 +9,7 @@ from rrmzoo.methods import Method, allocator, name_of
 from rrmzoo.tables import text_table
 from solvers import InputError, Interference
 from solvers.arrays import TINY, FloatArray
-from solvers.options import (
-    checked_count,
-)
+from solvers.options import checked_count
 from solvers.registry import require
 
 _LOWEST_AVERAGE = 1e-3

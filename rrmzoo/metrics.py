@@ -15,9 +15,7 @@ from keras import ops
 
 from solvers.arrays import Tensor
 from solvers.errors import InputError
-from solvers.options import (
-    checked_choice,
-)
+from solvers.options import checked_choice
 from solvers.problems import PROBLEMS
 from solvers.problems.d2d import D2DForm
 from solvers.problems.form import Form

@@ -11,10 +11,7 @@ import numpy as np
 
 from solvers.arrays import TINY, Tensor, indicator, positions
 from solvers.errors import InputError
-from solvers.options import (
-    checked_count,
-    optional_count,
-)
+from solvers.options import checked_count, optional_count
 from solvers.problems.form import Form
 from solvers.problems.interference import InterferenceForm
 

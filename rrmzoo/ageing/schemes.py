@@ -10,10 +10,7 @@ from rrmzoo.methods import Method, allocator
 from rrmzoo.training.window import Window
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
-from solvers.options import (
-    checked_choice,
-    checked_count,
-)
+from solvers.options import checked_choice, checked_count
 
 SCHEMES = ("none", "offline", "dual")
 

@@ -8,9 +8,7 @@ import numpy as np
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 from solvers.arrays import BoolArray, FloatArray
 from solvers.atomic import PathLike
-from solvers.options import (
-    checked_count,
-)
+from solvers.options import checked_count
 
 WINDOW = 500
 """W of equation 16, in samples."""

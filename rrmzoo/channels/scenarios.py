@@ -14,10 +14,7 @@ from rrmzoo.channels.options import checked_option, option_types
 from rrmzoo.channels.single_cell import ofdma, single_link
 from rrmzoo.channels.underlay import underlay
 from solvers.errors import InputError
-from solvers.options import (
-    checked_choice,
-    checked_count,
-)
+from solvers.options import checked_choice, checked_count
 from solvers.problems import Problem
 
 SCENARIOS: dict[str, Callable[..., Problem]] = {

@@ -8,9 +8,7 @@ import numpy as np
 
 from rrmzoo.channels.single_cell import TRAJECTORY
 from solvers.errors import InputError
-from solvers.options import (
-    checked_count,
-)
+from solvers.options import checked_count
 from solvers.problems import Problem
 
 P = TypeVar("P", bound=Problem)

@@ -6,9 +6,7 @@ from typing import Any
 
 from rrmzoo.files.quantities import flag, quantity
 from solvers.errors import InputError
-from solvers.options import (
-    checked_choice,
-)
+from solvers.options import checked_choice
 from solvers.problems import PROBLEMS, Problem
 
 

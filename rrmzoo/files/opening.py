@@ -13,9 +13,7 @@ from rrmzoo.files.source import VALUES, Source
 from rrmzoo.files.stored import Stored, damage_reported
 from solvers.atomic import PathLike
 from solvers.errors import InputError
-from solvers.options import (
-    checked_choice,
-)
+from solvers.options import checked_choice
 from solvers.problems import PROBLEMS, Problem
 from solvers.storage import SAVED_ENTRIES, saved_kind
 

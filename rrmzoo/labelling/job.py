@@ -16,10 +16,7 @@ from rrmzoo.labelling.folder import Folder, Manifest
 from solvers.arrays import FloatArray
 from solvers.atomic import PathLike
 from solvers.errors import InputError, SolverError
-from solvers.options import (
-    checked_number,
-    optional_count,
-)
+from solvers.options import checked_number, optional_count
 from solvers.problems import Problem
 from solvers.registry import SOLVERS, Solver, require
 

@@ -19,9 +19,7 @@ from rrmzoo.models.parts.pair_graph import PairGraph
 from rrmzoo.models.parts.pair_prices import swap
 from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
-from solvers.options import (
-    check_counts,
-)
+from solvers.options import check_counts
 from solvers.problems import D2D
 from solvers.problems.d2d import D2DForm
 

@@ -12,9 +12,7 @@ from rrmzoo.models.parts.blocks import best_of_loss, keep_best, log_score, logis
 from rrmzoo.models.parts.link_graph import LinkGraph
 from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
-from solvers.options import (
-    check_counts,
-)
+from solvers.options import check_counts
 from solvers.problems import Interference
 from solvers.problems.interference import InterferenceForm
 

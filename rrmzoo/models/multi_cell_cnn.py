@@ -10,10 +10,7 @@ from rrmzoo.models.allocation_model import AllocationModel, Batch
 from rrmzoo.models.parts import dense
 from rrmzoo.models.parts.blocks import top_rows
 from solvers.arrays import Tensor, positions
-from solvers.options import (
-    check_counts,
-    checked_choice,
-)
+from solvers.options import check_counts, checked_choice
 from solvers.problems import MultiCell
 from solvers.problems.multi_cell import MultiCellForm
 

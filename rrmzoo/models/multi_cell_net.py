@@ -11,9 +11,7 @@ from rrmzoo.models.parts.blocks import log_score
 from rrmzoo.models.parts.cell_graph import CellGraph
 from rrmzoo.models.parts.rounds import Nodes, Round
 from solvers.arrays import Tensor
-from solvers.options import (
-    check_counts,
-)
+from solvers.options import check_counts
 from solvers.problems import MultiCell
 
 

@@ -10,9 +10,7 @@ from rrmzoo.models.parts import dense
 from rrmzoo.processes import LEVELS, SWEEPS, LevelProcess
 from solvers.arrays import Tensor, first_maximum
 from solvers.errors import InputError
-from solvers.options import (
-    check_counts,
-)
+from solvers.options import check_counts
 from solvers.problems import Interference, Problem
 
 _EPISODES_A_BATCH = 32

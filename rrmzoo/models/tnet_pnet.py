@@ -10,10 +10,7 @@ from rrmzoo.models.parts.blocks import logistic, top_rows
 from rrmzoo.models.parts.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
 from rrmzoo.presets.suitability import check_objective
 from solvers.arrays import Tensor
-from solvers.options import (
-    check_counts,
-    checked_choice,
-)
+from solvers.options import check_counts, checked_choice
 from solvers.problems import D2D, Problem
 from solvers.problems.d2d import OBJECTIVES
 

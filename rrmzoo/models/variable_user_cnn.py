@@ -9,10 +9,7 @@ from rrmzoo.models.allocation_model import FLOOR, AllocationModel
 from rrmzoo.models.parts import dense
 from rrmzoo.models.parts.assignment import choice_loss, chosen_users, cross_entropy
 from solvers.arrays import Tensor
-from solvers.options import (
-    check_counts,
-    checked_choice,
-)
+from solvers.options import check_counts, checked_choice
 from solvers.problems import OFDMA
 
 

@@ -15,9 +15,7 @@ from rrmzoo.training.learner import Learner
 from rrmzoo.training.replay import Replay
 from solvers.arrays import FloatArray, Tensor
 from solvers.errors import InputError
-from solvers.options import (
-    check_counts,
-)
+from solvers.options import check_counts
 from solvers.problems import Problem
 
 

@@ -15,10 +15,7 @@ from rrmzoo.presets.suitability import typical_snr_db
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.validation import improves, merit, training_count
-from solvers.options import (
-    checked_count,
-    optional_positive,
-)
+from solvers.options import checked_count, optional_positive
 from solvers.problems import Problem
 
 DEFAULT_MINUTES = 2.0

@@ -16,9 +16,7 @@ from rrmzoo.training.validation import merit
 from rrmzoo.training.window import Stretch, Window
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
-from solvers.options import (
-    checked_count,
-)
+from solvers.options import checked_count
 from solvers.registry import SOLVERS, Allocator
 
 _LOG = logging.getLogger("rrmzoo.online")

@@ -16,10 +16,7 @@ from rrmzoo.training.validation import improves, merits, training_count
 from rrmzoo.training.window import Layout, Stretch
 from solvers import InputError, Problem, equal_power
 from solvers.arrays import FloatArray
-from solvers.options import (
-    checked_count,
-    optional_positive,
-)
+from solvers.options import checked_count, optional_positive
 from solvers.registry import Allocator
 
 FEWEST_SAMPLES = 64

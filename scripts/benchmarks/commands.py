@@ -32,8 +32,6 @@ def rows() -> Iterator[Row]:
         for links, samples in LARGEST:
             rrmzoo.generate("ad-hoc", samples=samples, links=links).save(data)
             for method in ("solve", "interference_net"):
-                case, words = (
-                    f"{method}, K = {links:,}, S = {samples:,}",
-                    (method, data, "-o", power),
-                )
+                case = f"{method}, K = {links:,}, S = {samples:,}"
+                words = (method, data, "-o", power)
                 yield from command_rows(case, "allocate", *words, memory_target="< 2,000")

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import rrmzoo
-from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes
 from benchmarks.shared.timing import Row, latencies_us
 from rrmzoo.exporting.formats import FORMATS, backend
 from rrmzoo.presets.registry import PRESETS
@@ -25,8 +25,8 @@ def _running_rows(case: str, format: str, path: Path, problem: Problem, aim: str
     yield Row(case, "one sample, median µs", median, aim)
     yield Row(case, "one sample, 99th percentile µs", slowest)
     for samples in sizes(USUAL):
-        cost = python_cost(partial(run, inputs_of(problem[:samples])), 2)
-        yield from python_rows(f"{case}, S = {samples:,}", cost)
+        batch = inputs_of(problem[:samples])
+        yield from python_rows(f"{case}, S = {samples:,}", partial(run, batch), 2)
 
 
 def rows() -> Iterator[Row]:
@@ -34,14 +34,13 @@ def rows() -> Iterator[Row]:
     for name, preset in PRESETS.items():
         model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * USUAL, 7)
         for format, suffix in FORMATS.items():
-            case, aim = (
-                f"{name}, {format}",
-                "aim 150" if name == "interference_net" and suffix else "",
-            )
+            case = f"{name}, {format}"
+            aim = "aim 150" if name == "interference_net" and suffix else ""
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, f"model{suffix}")
                 with redirect_stdout(io.StringIO()):
-                    cost = python_cost(partial(rrmzoo.export, model, path, format), 1)
-                yield from python_rows(f"{case}, writing", cost)
+                    write = partial(rrmzoo.export, model, path, format)
+                    written = python_rows(f"{case}, writing", write, 1)
+                yield from written
                 yield from command_rows(f"{case}, writing", "export", name, "-o", path)
                 yield from _running_rows(case, format, path, problem, aim)

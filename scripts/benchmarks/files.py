@@ -11,7 +11,7 @@ import hdf5storage
 import numpy as np
 import scipy.io
 
-from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes
 from benchmarks.shared.timing import Row, seconds
 from rrmzoo.channels import from_deepmimo, from_sionna, generate
 from rrmzoo.files import read, write_array
@@ -66,7 +66,7 @@ def _file_rows(samples: int, links: int = 10) -> Iterator[Row]:
             write(path, gain)
             ours = partial(read, path, Interference, noise=1, max_power=1)
             ratio = seconds(partial(_plainly, load, path), 5) / seconds(ours, 5)
-            yield from python_rows(case, python_cost(ours))
+            yield from python_rows(case, ours)
             yield Row(case, "speed over the plain loader", ratio)
             yield from command_rows(
                 case, "allocate", "equal_power", path, "-o", Path(folder, "power.npy"), *_FLAGS
@@ -75,17 +75,14 @@ def _file_rows(samples: int, links: int = 10) -> Iterator[Row]:
 
 def _simulator_rows(samples: int) -> Iterator[Row]:
     """Take 4 users of a station with 4 antennas, on 32 subcarriers. These have no command."""
-    h, limits = (
-        np.full((samples, 4, 1, 1, 4, 1, 32), 1j, np.complex64),
-        {"noise": 1, "max_power": 1},
-    )
+    h = np.full((samples, 4, 1, 1, 4, 1, 32), 1j, np.complex64)
     calls = {
         "Sionna": partial(from_sionna, h),
         "DeepMIMO": partial(from_deepmimo, h.reshape(-1, 1, 4, 32), users=4),
     }
     for name, convert in calls.items():
-        cost = python_cost(partial(convert, "ofdma", **limits))
-        yield from python_rows(f"{name} array, S = {samples:,}", cost)
+        call = partial(convert, "ofdma", noise=1, max_power=1)
+        yield from python_rows(f"{name} array, S = {samples:,}", call)
 
 
 def rows() -> Iterator[Row]:

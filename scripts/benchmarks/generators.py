@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes
 from benchmarks.shared.timing import Row, seconds
 from rrmzoo.channels import SCENARIOS, generate, tap_wave_pairs
 from rrmzoo.channels.multipath import delay_profiles, draw_pairs
@@ -38,9 +38,7 @@ def rows() -> Iterator[Row]:
             generate(scenario, samples=1)
             for samples in sizes(USUAL):
                 case = f"{scenario}, S = {samples:,}"
-                yield from python_rows(
-                    case, python_cost(partial(generate, scenario, samples=samples))
-                )
+                yield from python_rows(case, partial(generate, scenario, samples=samples))
                 words = (scenario, "--samples", samples, "-o", Path(folder, "data.npz"))
                 yield from command_rows(case, "generate", *words)
     ours, million = (

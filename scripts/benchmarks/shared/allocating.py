@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.shared.costs import command_rows, python_cost, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes
 from benchmarks.shared.timing import Row
 from solvers import Problem
 from solvers.registry import Allocator
@@ -18,6 +18,6 @@ def allocation_rows(case: str, method: str, allocate: Allocator, problem: Proble
         data, power = Path(folder, "data.npz"), Path(folder, "power.npy")
         for samples in sizes(len(problem) // 10):
             part, sized = problem[:samples], f"{case}, S = {samples:,}"
-            yield from python_rows(sized, python_cost(partial(allocate, part)))
+            yield from python_rows(sized, partial(allocate, part))
             part.save(data)
             yield from command_rows(sized, "allocate", method, data, "-o", power)

@@ -23,7 +23,7 @@ def _megabytes(entry: str) -> float:
     return int(status[entry].split()[0]) * 1024 / 1e6
 
 
-def python_cost(call: Callable[[], object], repeats: int = 3) -> tuple[float, float]:
+def python_rows(case: str, call: Callable[[], object], repeats: int = 3) -> list[Row]:
     """Return a call's shortest time, and the most megabytes that it adds to the process."""
     ctypes.CDLL(None).malloc_trim(0)  # or memory that earlier jobs freed would hide this one's
     (_PROCESS / "clear_refs").write_text("5")  # restarts the peak
@@ -32,13 +32,7 @@ def python_cost(call: Callable[[], object], repeats: int = 3) -> tuple[float, fl
     added = _megabytes("VmHWM") - before
     if repeats > 1 and taken < _WORTH_REPEATING_SECONDS:
         taken = min(taken, seconds(call, repeats - 1, warm_up=False))
-    return taken, added
-
-
-def python_rows(case: str, cost: tuple[float, float]) -> Iterator[Row]:
-    """Yield what `python_cost` measured."""
-    yield Row(case, "Python, ms", 1e3 * cost[0])
-    yield Row(case, "Python, peak MB added", cost[1])
+    return [Row(case, "Python, ms", 1e3 * taken), Row(case, "Python, peak MB added", added)]
 
 
 # A child's peak starts at its parent's size, so a small process in between does the measuring.
