@@ -7,16 +7,16 @@ import importlib
 from typing import Any
 
 _HOMES = {
-    "OnlineAllocator": "rrmzoo.training.online",
-    "compare": "rrmzoo.comparing",
+    "OnlineAllocator": "rrmzoo.training.online.allocator",
+    "compare": "rrmzoo.evaluation.comparing",
     "export": "rrmzoo.exporting",
     "finetune": "rrmzoo.training.finetuning",
     "generate": "rrmzoo.channels.scenarios",
-    "load": "rrmzoo.loading",
+    "load": "rrmzoo.presets.loading",
     "load_labels": "rrmzoo.labelling",
     "read": "rrmzoo.files",
 }
-_MODULES = ("ageing", "channels", "files", "fairness", "losses", "metrics", "models")
+_MODULES = ("ageing", "channels", "fairness", "files", "labelling", "losses", "metrics", "models")
 
 __all__ = list(_HOMES)
 

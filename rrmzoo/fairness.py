@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rrmzoo.methods import Method, allocator, name_of
-from rrmzoo.tables import text_table
+from rrmzoo.evaluation.methods import Method, allocator, name_of
+from rrmzoo.evaluation.tables import text_table
 from solvers import InputError, Interference
 from solvers.arrays import TINY, FloatArray
-from solvers.options import checked_count
 from solvers.registry import require
+from solvers.support.options import checked_count
 
 _LOWEST_AVERAGE = 1e-3
 """Relative to the mean over links, so that one starved link does not silence all the others."""

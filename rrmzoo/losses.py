@@ -10,10 +10,10 @@ import keras
 from keras import ops
 
 from solvers.arrays import Tensor
-from solvers.options import checked_choice, checked_number
 from solvers.problems import PROBLEMS, MultiCell, SingleLink
 from solvers.problems.d2d import D2DForm
 from solvers.problems.multi_cell import MultiCellForm
+from solvers.support.options import checked_choice, checked_number
 
 
 def _sum_by_sample(values: Tensor) -> Tensor:

@@ -15,11 +15,11 @@ from keras import ops
 
 from solvers.arrays import Tensor
 from solvers.errors import InputError
-from solvers.options import checked_choice
 from solvers.problems import PROBLEMS
 from solvers.problems.d2d import D2DForm
 from solvers.problems.form import Form
 from solvers.problems.ofdma import OFDMAForm
+from solvers.support.options import checked_choice
 
 _ROUNDING = 1e-4
 """The relative slack that a constraint needs in float32."""

@@ -11,9 +11,9 @@ import numpy as np
 
 from solvers.arrays import TINY, Tensor, indicator, positions
 from solvers.errors import InputError
-from solvers.options import checked_count, optional_count
 from solvers.problems.form import Form
 from solvers.problems.interference import InterferenceForm
+from solvers.support.options import checked_count, optional_count
 
 LEVELS = 4
 SWEEPS = 2

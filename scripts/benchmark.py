@@ -18,7 +18,7 @@ from benchmarks.shared.timing import Row
 
 from rrmzoo.cli.main import guarded
 from rrmzoo.files import check_output
-from solvers.atomic import written_whole
+from solvers.support.atomic import written_whole
 
 SUITES = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.ispkg]
 

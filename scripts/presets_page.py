@@ -6,7 +6,7 @@ python scripts/presets_page.py
 import itertools
 from pathlib import Path
 
-from rrmzoo.presets.cards import card_table
+from rrmzoo.evaluation.cards import card_table
 from rrmzoo.presets.preset import Preset
 from rrmzoo.presets.registry import PRESETS
 from solvers.problems import PROBLEMS

@@ -10,8 +10,8 @@ import ast
 from pathlib import Path
 
 from rrmzoo.cli.main import guarded
+from rrmzoo.evaluation.cards import card_table, make_card, save_card
 from rrmzoo.presets import registry
-from rrmzoo.presets.cards import card_table, make_card, save_card
 from rrmzoo.presets.preset import WEIGHTS_FILE
 
 

@@ -1,16 +1,16 @@
 """Power control problems and their reference optimisers. Never imports TensorFlow."""
 
-from solvers.baselines import equal_power, random_power, strongest_links
-from solvers.certify import certify
-from solvers.convex import convex
+from solvers.d2d.exhaustive import exhaustive
 from solvers.errors import InputError, SolverError
-from solvers.exhaustive import exhaustive
+from solvers.general.baselines import equal_power, random_power, strongest_links
+from solvers.general.convex import convex
+from solvers.general.slsqp import slsqp
+from solvers.general.solve import solve
+from solvers.interference.certify import certify
+from solvers.interference.wmmse import wmmse
 from solvers.problems import D2D, OFDMA, Interference, MultiCell, Problem, SingleLink
-from solvers.slsqp import slsqp
-from solvers.solve import solve
-from solvers.storage import load
-from solvers.water_filling import water_filling
-from solvers.wmmse import wmmse
+from solvers.problems.storage import load
+from solvers.single_cell.water_filling import water_filling
 
 __all__ = [
     "D2D",

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rrmzoo.ageing.trace import Trace
-from rrmzoo.methods import Method, allocator
-from rrmzoo.training.window import Window
+from rrmzoo.evaluation.methods import Method, allocator
+from rrmzoo.training.online.window import Window
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
-from solvers.options import checked_choice, checked_count
+from solvers.support.options import checked_choice, checked_count
 
 SCHEMES = ("none", "offline", "dual")
 
@@ -42,7 +42,7 @@ class Retraining:
 def _retrained(
     model: Any, trajectory: Problem, plan: Retraining, offline: bool, best: FloatArray
 ) -> Trace:
-    from rrmzoo.training.retraining import FEWEST_SAMPLES, Retrainer
+    from rrmzoo.training.online.retraining import FEWEST_SAMPLES, Retrainer
 
     if min(plan.start, plan.window) < FEWEST_SAMPLES or plan.start >= len(trajectory):
         raise InputError(

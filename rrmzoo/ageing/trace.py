@@ -7,8 +7,8 @@ import numpy as np
 
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 from solvers.arrays import BoolArray, FloatArray
-from solvers.atomic import PathLike
-from solvers.options import checked_count
+from solvers.support.atomic import PathLike
+from solvers.support.options import checked_count
 
 WINDOW = 500
 """W of equation 16, in samples."""
@@ -50,7 +50,7 @@ def plot_ageing(
 
     The rate axis spans the windows with no gap in service, so that an outage leaves the plot.
     """
-    from rrmzoo.plotting import saved_figure  # Matplotlib is slow to import
+    from rrmzoo.evaluation.plotting import saved_figure  # Matplotlib is slow to import
 
     with saved_figure(path, 8.0, 5.0) as figure:
         rates, service = figure.subplots(2, 1, sharex=True, height_ratios=(4, 1))

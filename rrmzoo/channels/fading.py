@@ -3,12 +3,12 @@
 import functools
 import math
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from rrmzoo.channels.timeline import SAMPLE_SECONDS, Timeline
 from solvers.errors import InputError
+from solvers.support.compiling import compiler
 
 MAX_WAVES = 256
 RAYLEIGH_WAVES = 64
@@ -26,7 +26,7 @@ def _turns(doppler_hz: float) -> NDArray[np.complex128]:
     return np.exp(2j * np.pi * doppler_hz * SAMPLE_SECONDS * np.cos(angles))
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiler(fastmath=True)
 def _add_waves(
     waves: NDArray, offsets: NDArray, draws: NDArray, phases: NDArray, turns: NDArray, out: NDArray
 ) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from solvers.errors import InputError
-from solvers.options import checked_count, checked_number
+from solvers.support.options import checked_count, checked_number
 
 _COUNTED_FROM_ZERO = ("environment", "still")
 _SIGNED = ("snr_db", "_dbm")

@@ -14,8 +14,8 @@ from rrmzoo.channels.options import checked_option, option_types
 from rrmzoo.channels.single_cell import ofdma, single_link
 from rrmzoo.channels.underlay import underlay
 from solvers.errors import InputError
-from solvers.options import checked_choice, checked_count
 from solvers.problems import Problem
+from solvers.support.options import checked_choice, checked_count
 
 SCENARIOS: dict[str, Callable[..., Problem]] = {
     "single-link": single_link,

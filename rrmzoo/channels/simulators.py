@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike, NDArray
 from rrmzoo.channels.fading import power_of
 from rrmzoo.files.keywords import checked_keywords, kind_of
 from solvers.errors import InputError
-from solvers.options import checked_choice, checked_count, optional_count
 from solvers.problems import OFDMA, Interference, Problem, SingleLink
 from solvers.problems.checks import check_size, numeric
+from solvers.support.options import checked_choice, checked_count, optional_count
 
 ANTENNA_RULES = ("mean", "sum", "first")
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from rrmzoo.channels.single_cell import TRAJECTORY
 from solvers.errors import InputError
-from solvers.options import checked_count
 from solvers.problems import Problem
+from solvers.support.options import checked_count
 
 P = TypeVar("P", bound=Problem)
 

@@ -9,8 +9,8 @@ from rrmzoo.channels.scenarios import generate
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 from rrmzoo.units import from_db
 from solvers.errors import InputError
-from solvers.options import checked_count, checked_number
 from solvers.problems import Problem
+from solvers.support.options import checked_count, checked_number
 
 P = TypeVar("P", bound=Problem)
 

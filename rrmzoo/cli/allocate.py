@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from rrmzoo.cli import reading
+from rrmzoo.evaluation.methods import allocator, implied_problem
 from rrmzoo.files import check_output, write_array
-from rrmzoo.methods import allocator, implied_problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 
 from rrmzoo.cli import delay, reading
-from rrmzoo.comparing import compare
+from rrmzoo.evaluation.comparing import compare
+from rrmzoo.evaluation.methods import implied_problem
 from rrmzoo.files import check_output
-from rrmzoo.methods import implied_problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +35,6 @@ def run(args: argparse.Namespace) -> None:
     table = compare(problem, args.methods, actual=actual)
     print(json.dumps(table, indent=1) if args.json else table)
     if args.plot:
-        from rrmzoo.plotting import plot_comparison
+        from rrmzoo.evaluation.plotting import plot_comparison
 
         plot_comparison(table, args.plot, title=repr(problem))

@@ -4,10 +4,10 @@ import argparse
 from pathlib import Path
 
 from rrmzoo.cli import reading
+from rrmzoo.evaluation.methods import implied_problem
 from rrmzoo.exporting import FORMATS, export
 from rrmzoo.exporting.formats import check_target
-from rrmzoo.loading import load
-from rrmzoo.methods import implied_problem
+from rrmzoo.presets.loading import load
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import rrmzoo
 from rrmzoo.cli import delay, reading
+from rrmzoo.evaluation.methods import implied_problem
 from rrmzoo.files import check_output
-from rrmzoo.methods import implied_problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

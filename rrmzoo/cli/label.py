@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from rrmzoo.cli import reading
+from rrmzoo.evaluation.methods import implied_problem
 from rrmzoo.files import check_output
 from rrmzoo.labelling import label
 from rrmzoo.labelling.job import solver_named
-from rrmzoo.methods import implied_problem
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

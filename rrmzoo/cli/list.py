@@ -4,9 +4,9 @@ import argparse
 import inspect
 
 from rrmzoo.channels.scenarios import SCENARIOS
+from rrmzoo.evaluation.tables import text_table
 from rrmzoo.presets.preset import Preset
 from rrmzoo.presets.registry import PRESETS
-from rrmzoo.tables import text_table
 from solvers.problems import PROBLEMS
 from solvers.registry import SOLVERS
 

@@ -12,9 +12,9 @@ from rrmzoo.files.keywords import keyword_names
 from rrmzoo.files.quantities import POWERS, flag
 from rrmzoo.files.source import VALUES
 from rrmzoo.presets.suitability import typical_snr_db
-from solvers.atomic import PathLike
 from solvers.problems import PROBLEMS, Problem
 from solvers.problems.d2d import OBJECTIVES
+from solvers.support.atomic import PathLike
 
 _SURVEYED_VALUES = 2**20
 _LAYOUT: dict[str, dict[str, Any]] = {

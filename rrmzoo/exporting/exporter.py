@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rrmzoo.exporting.formats import backend, check_target
-from solvers.atomic import PathLike, staging_folder
 from solvers.errors import InputError
 from solvers.problems import Problem
+from solvers.support.atomic import PathLike, staging_folder
 
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import ModuleType
 
 from solvers.errors import InputError
-from solvers.options import checked_choice
+from solvers.support.options import checked_choice
 
 FORMATS = {"savedmodel": "", "onnx": ".onnx", "litert": ".tflite"}
 """Each format's usual suffix."""

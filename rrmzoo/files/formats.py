@@ -10,9 +10,9 @@ from types import ModuleType
 from numpy.typing import ArrayLike
 
 from rrmzoo.files.stored import Stored, damage_reported
-from solvers.atomic import PathLike, staging_folder, written_whole
 from solvers.errors import InputError
 from solvers.problems.checks import numeric
+from solvers.support.atomic import PathLike, staging_folder, written_whole
 
 _FORMATS = {
     ".npy": "npy",

@@ -6,8 +6,8 @@ from typing import Any
 
 from rrmzoo.files.quantities import flag, quantity
 from solvers.errors import InputError
-from solvers.options import checked_choice
 from solvers.problems import PROBLEMS, Problem
+from solvers.support.options import checked_choice
 
 
 def kind_of(problem: str | type[Problem]) -> type[Problem]:

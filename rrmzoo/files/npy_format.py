@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rrmzoo.files.stored import Stored, along
 from solvers.errors import InputError
-from solvers.storage import npy_header
+from solvers.problems.storage import npy_header
 
 
 def stored_array(file: IO[bytes], path: Path, mappable: bool) -> Stored:

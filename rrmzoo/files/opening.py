@@ -11,11 +11,11 @@ from rrmzoo.files.formats import open_arrays
 from rrmzoo.files.keywords import checked_keywords, kind_of
 from rrmzoo.files.source import VALUES, Source
 from rrmzoo.files.stored import Stored, damage_reported
-from solvers.atomic import PathLike
 from solvers.errors import InputError
-from solvers.options import checked_choice
 from solvers.problems import PROBLEMS, Problem
-from solvers.storage import SAVED_ENTRIES, saved_kind
+from solvers.problems.storage import SAVED_ENTRIES, saved_kind
+from solvers.support.atomic import PathLike
+from solvers.support.options import checked_choice
 
 _LISTED = 8
 

@@ -12,10 +12,10 @@ import numpy as np
 from rrmzoo.files import write_array
 from rrmzoo.labelling.digest import digest
 from solvers.arrays import FloatArray
-from solvers.atomic import PathLike, written_whole
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.checks import check_size
+from solvers.support.atomic import PathLike, written_whole
 
 MANIFEST = "labels.json"
 FORMAT_VERSION = 1

@@ -14,11 +14,11 @@ from rrmzoo.files import Source, check_output, open_problem
 from rrmzoo.labelling.digest import digest, samples_at_once
 from rrmzoo.labelling.folder import Folder, Manifest
 from solvers.arrays import FloatArray
-from solvers.atomic import PathLike
 from solvers.errors import InputError, SolverError
-from solvers.options import checked_number, optional_count
 from solvers.problems import Problem
 from solvers.registry import SOLVERS, Solver, require
+from solvers.support.atomic import PathLike
+from solvers.support.options import checked_number, optional_count
 
 _FEWEST_SHARDS = 64
 _SLOW = ("certify", "convex", "exhaustive", "slsqp")

@@ -10,9 +10,9 @@ from rrmzoo.models.allocation_model import AllocationModel, Batch
 from rrmzoo.models.parts import dense
 from rrmzoo.models.parts.blocks import top_rows
 from solvers.arrays import Tensor, positions
-from solvers.options import check_counts, checked_choice
 from solvers.problems import MultiCell
 from solvers.problems.multi_cell import MultiCellForm
+from solvers.support.options import check_counts, checked_choice
 
 _OVERSPENDING = 0.005
 _PAST_ANY_MARGIN = 1000.0

@@ -8,8 +8,8 @@ import numpy as np
 from rrmzoo.models.allocation_model import AllocationModel, Batch
 from rrmzoo.models.parts import dense
 from solvers.arrays import Tensor
-from solvers.options import check_counts, checked_choice
 from solvers.problems import SingleLink
+from solvers.support.options import check_counts, checked_choice
 
 
 @keras.saving.register_keras_serializable("rrmzoo")

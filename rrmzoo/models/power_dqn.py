@@ -10,8 +10,8 @@ from rrmzoo.models.parts import dense
 from rrmzoo.processes import LEVELS, SWEEPS, LevelProcess
 from solvers.arrays import Tensor, first_maximum
 from solvers.errors import InputError
-from solvers.options import check_counts
 from solvers.problems import Interference, Problem
+from solvers.support.options import check_counts
 
 _EPISODES_A_BATCH = 32
 _SOFTNESS = 0.2

@@ -10,9 +10,9 @@ from rrmzoo.models.parts.blocks import logistic, top_rows
 from rrmzoo.models.parts.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
 from rrmzoo.presets.suitability import check_objective
 from solvers.arrays import Tensor
-from solvers.options import check_counts, checked_choice
 from solvers.problems import D2D, Problem
 from solvers.problems.d2d import OBJECTIVES
+from solvers.support.options import check_counts, checked_choice
 
 _DIRECT_DB, _CROSS_DB, _LEAK_DB, _SPREAD_DB = 22.0, 0.0, -8.0, 15.0
 """Roughly the means of the inputs in the `underlay` scenario, and their standard deviation."""

@@ -9,8 +9,8 @@ from rrmzoo.models.allocation_model import FLOOR, AllocationModel
 from rrmzoo.models.parts import dense
 from rrmzoo.models.parts.assignment import choice_loss, chosen_users, cross_entropy
 from solvers.arrays import Tensor
-from solvers.options import check_counts, checked_choice
 from solvers.problems import OFDMA
+from solvers.support.options import check_counts, checked_choice
 
 
 @keras.saving.register_keras_serializable("rrmzoo")

@@ -11,8 +11,8 @@ from rrmzoo.models.allocation_model import AllocationModel, Batch
 from rrmzoo.models.parts import dense
 from rrmzoo.models.parts.blocks import top_rows
 from solvers.arrays import Tensor, identity
-from solvers.options import check_counts, checked_choice
 from solvers.problems import Interference
+from solvers.support.options import check_counts, checked_choice
 
 _ENTROPY = 0.03
 _SOFT_LOGIT = 1e-5

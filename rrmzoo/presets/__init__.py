@@ -1,0 +1,1 @@
+"""The pretrained models: recipes, weights and cards, and loading them."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rrmzoo.methods import Method, allocator
+from rrmzoo.evaluation.methods import Method, allocator
 from rrmzoo.models.allocation_model import AllocationModel, Batch
 from solvers.errors import InputError
 from solvers.problems import Problem

@@ -15,8 +15,8 @@ from rrmzoo.training.learner import Learner
 from rrmzoo.training.replay import Replay
 from solvers.arrays import FloatArray, Tensor
 from solvers.errors import InputError
-from solvers.options import check_counts
 from solvers.problems import Problem
+from solvers.support.options import check_counts
 
 
 @dataclass(frozen=True)

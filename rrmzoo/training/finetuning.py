@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from rrmzoo.comparing import check_aligned
-from rrmzoo.methods import Method
+from rrmzoo.evaluation.comparing import check_aligned
+from rrmzoo.evaluation.methods import Method
 from rrmzoo.models.allocation_model import AllocationModel, require_model
 from rrmzoo.presets.suitability import typical_snr_db
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.validation import improves, merit, training_count
-from solvers.options import checked_count, optional_positive
 from solvers.problems import Problem
+from solvers.support.options import checked_count, optional_positive
 
 DEFAULT_MINUTES = 2.0
 _VALIDATIONS = 20

@@ -13,7 +13,7 @@ from rrmzoo.models.allocation_model import AllocationModel, Batch
 from rrmzoo.presets.preset import WEIGHTS_FILE, Draw, Phase, Preset
 from rrmzoo.training.batches import shuffled_batches, training_data
 from rrmzoo.training.learner import Budget, Learner, own_loss
-from solvers.atomic import written_whole
+from solvers.support.atomic import written_whole
 
 FIRST_TRAINING_SEED = 2**32
 """Recipes draw with seeds from here on, so that data with a smaller seed is unseen."""

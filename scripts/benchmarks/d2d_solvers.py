@@ -11,9 +11,9 @@ import solvers
 from benchmarks.shared.timing import Row, seconds
 from solvers import D2D
 from solvers.arrays import FloatArray
-from solvers.exhaustive import exhaustive
+from solvers.d2d.exhaustive import exhaustive
+from solvers.general.slsqp import slsqp
 from solvers.problems.d2d import OBJECTIVES
-from solvers.slsqp import slsqp
 
 DRAWS = 500
 GRID_DRAWS = 8

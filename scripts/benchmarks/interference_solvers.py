@@ -12,7 +12,7 @@ import rrmzoo
 import solvers
 from benchmarks.shared.interference_references import coordinate_search, numpy_wmmse
 from benchmarks.shared.timing import Row, seconds
-from solvers.interference_search import search_interference
+from solvers.interference.search import search_interference
 
 OPTIMA = Path(__file__).parents[3] / "shared" / "data" / "global_optima.h5"
 FAMILIES: dict[str, dict[str, Any]] = {

@@ -7,7 +7,7 @@ from functools import partial
 import rrmzoo
 import solvers
 from benchmarks.shared.timing import Row, seconds
-from solvers.slsqp import slsqp
+from solvers.general.slsqp import slsqp
 
 CASES = (  # stations, users, subcarriers, samples, whether SLSQP runs too
     (2, 4, 32, 100, True),

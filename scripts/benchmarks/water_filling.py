@@ -10,8 +10,8 @@ import rrmzoo
 from benchmarks.shared.timing import Row, seconds
 from solvers import SingleLink
 from solvers.arrays import FloatArray
-from solvers.convex import convex
-from solvers.water_filling import water_filling
+from solvers.general.convex import convex
+from solvers.single_cell.water_filling import water_filling
 
 USUAL_VALUES = 2**20
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from reproductions.study import Row
-from rrmzoo.plotting import saved_figure
+from rrmzoo.evaluation.plotting import saved_figure
 
 _BASELINES = {"equal power": "--", "random power": ":", "strongest links": "-.", "best user": "--"}
 _VARIANTS = (("-", "o"), ("--", "s"), (":", "^"))

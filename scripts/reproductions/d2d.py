@@ -10,7 +10,7 @@ from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
 from rrmzoo import losses
-from rrmzoo.methods import allocator
+from rrmzoo.evaluation.methods import allocator
 from rrmzoo.models.tnet_pnet import TnetPnet
 from solvers.arrays import FloatArray
 

@@ -12,7 +12,7 @@ from reproductions import scoring
 from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
-from rrmzoo.methods import allocator
+from rrmzoo.evaluation.methods import allocator
 from rrmzoo.models.power_dqn import PowerDQN
 from rrmzoo.models.wmmse_dnn import WmmseDNN
 from rrmzoo.training.dqn import Agent, Schedule

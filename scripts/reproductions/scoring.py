@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import rrmzoo
 from reproductions.study import Row
-from rrmzoo.methods import Method
+from rrmzoo.evaluation.methods import Method
 from solvers import Problem, equal_power, random_power
 
 BASELINES: dict[str, Method] = {

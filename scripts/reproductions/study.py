@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import rrmzoo
-from solvers.atomic import written_whole
+from solvers.support.atomic import written_whole
 
 T = TypeVar("T")
 Row: TypeAlias = dict[str, Any]

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from solvers.arrays import TINY, Namespace, Tensor, identity, indicator
 from solvers.errors import InputError
-from solvers.options import checked_choice
 from solvers.problems.checks import Field
 from solvers.problems.form import TOLERANCE, Form
 from solvers.problems.problem import Problem
+from solvers.support.options import checked_choice
 
 OBJECTIVES = ("rate", "efficiency", "power")
 

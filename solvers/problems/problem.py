@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from solvers.arrays import BoolArray, FloatArray
-from solvers.atomic import PathLike
 from solvers.errors import InputError
 from solvers.problems.checks import Field, check_snr, checked_field, checked_gain, numeric
 from solvers.problems.form import TOLERANCE, Form
+from solvers.support.atomic import PathLike
 
 F = TypeVar("F", bound=Form)
 
@@ -215,7 +215,7 @@ class Problem(ABC, Generic[F]):
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file that `solvers.load` reads."""
-        from solvers.storage import save  # storage imports every problem
+        from solvers.problems.storage import save  # storage imports every problem
 
         save(self, path)
 

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import keras
 
-from solvers.atomic import PathLike, written_whole
 from solvers.errors import InputError
+from solvers.support.atomic import PathLike, written_whole
 
 
 class CardedModel(keras.Model):

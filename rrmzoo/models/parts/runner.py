@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
-from solvers.parallel import spread
 from solvers.problems import Problem
+from solvers.support.parallel import spread
 
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel

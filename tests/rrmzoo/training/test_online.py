@@ -12,7 +12,7 @@ import solvers
 from rrmzoo.models import PowerDNN, PowerLSTM
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.parts import dense
-from rrmzoo.training.standby import Standby
+from rrmzoo.training.online.standby import Standby
 
 FEED = rrmzoo.generate("single-link", samples=1200, subcarriers=4, trajectory=1).replace(
     max_power=1e-7

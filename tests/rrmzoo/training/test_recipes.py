@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import rrmzoo
+from rrmzoo.evaluation.cards import card_table, make_card
 from rrmzoo.presets import registry
-from rrmzoo.presets.cards import card_table, make_card
 from rrmzoo.presets.preset import WEIGHTS_FILE
 from rrmzoo.presets.suitability import OutOfRangeWarning
 from rrmzoo.training.recipes import train

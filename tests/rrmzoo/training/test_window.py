@@ -3,8 +3,8 @@ import pytest
 
 import rrmzoo
 from rrmzoo.channels import SCENARIOS
-from rrmzoo.training import window as window_module
-from rrmzoo.training.window import Window
+from rrmzoo.training.online import window as window_module
+from rrmzoo.training.online.window import Window
 from solvers import Interference
 
 

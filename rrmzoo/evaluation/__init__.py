@@ -1,0 +1,1 @@
+"""Naming allocators, and scoring them side by side."""

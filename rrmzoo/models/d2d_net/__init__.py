@@ -1,0 +1,1 @@
+"""`D2DNet` and the physics that it reads."""

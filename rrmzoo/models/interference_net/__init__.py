@@ -1,0 +1,1 @@
+"""`InterferenceNet` and the physics that it reads."""

@@ -1,0 +1,91 @@
+"""The size-free network for interfering links."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import keras
+from keras import ops
+
+from rrmzoo.models.allocation_model import FLOOR, AllocationModel
+from rrmzoo.models.interference_net.belief import Belief
+from rrmzoo.models.interference_net.link_graph import LinkGraph
+from rrmzoo.models.parts.blocks import best_of_loss, keep_best, log_score, logistic
+from rrmzoo.models.parts.rounds import Nodes, Round
+from solvers.arrays import Tensor
+from solvers.problems import Interference
+from solvers.problems.interference import InterferenceForm
+from solvers.support.options import check_counts
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class InterferenceNet(AllocationModel):
+    """One permutation-equivariant network for any number of links, aware of weights.
+
+    Candidates start from the strongest link and from the best pairs of links. Each round moves
+    every link's power on a logit scale, and the graph keeps the candidate with the highest rate.
+
+    Args:
+        rounds: Rounds of refinement, each with its own weights.
+        width: The length of a link's state; a multiple of 4.
+        candidates: Allocations refined side by side.
+    """
+
+    PROBLEM = Interference
+    FINETUNE_RATE = 1e-3
+
+    def __init__(
+        self, rounds: int = 4, width: int = 24, candidates: int = 6, **kwargs: Any
+    ) -> None:
+        check_counts(rounds=rounds, width=width, candidates=candidates)
+        super().__init__(sizes=(None, None), **kwargs)
+        self.copies = candidates
+        self.belief = Belief()
+        self.rounds = [Round(width, LinkGraph.PRIOR) for _ in range(rounds)]
+        self.temperaments = self.add_weight(
+            name="temperaments",
+            shape=(candidates, 1, width),
+            initializer=keras.initializers.RandomNormal(stddev=0.3),
+        )
+        self.build()
+
+    def _refine(self, form: InterferenceForm, training: bool) -> Iterator[Tensor]:
+        """Yield the candidates (S, C, K) after each round."""
+        # In training the physics is an input, not a path for gradients: that is far cheaper.
+        hold = ops.stop_gradient if training else ops.convert_to_tensor
+        graph = LinkGraph(InterferenceForm(ops, hold(form.snr), form.weights))
+        logit = graph.starts(self.copies)
+        nodes = Nodes(logit)
+        state = nodes.rows(self.temperaments * ops.ones_like(ops.expand_dims(logit, -1)))
+        for layer in self.rounds:
+            state, step = layer.advance(nodes, state, graph.read(hold(logit)))
+            logit = ops.clip(logit + step, -30.0, 16.0)
+            yield logistic(logit)
+
+    def propose(self, x: Tensor, training: bool = False) -> Tensor:
+        form = self.belief.believed(self.form(x))
+        *_, candidates = self._refine(form, training)
+        return keep_best(candidates, log_score(form.candidate_sum_rates(candidates)))
+
+    def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
+        """Train the last round's best candidates most, and the earlier rounds a little."""
+        believed = self.belief.believed(self.form(x))
+        *earlier, last = self._refine(believed, training=True)
+        expected = ops.stop_gradient(believed.candidate_sum_rates(last)) + FLOOR
+        best = ops.max(expected, axis=-1, keepdims=True)
+
+        def scores(candidates: Tensor) -> Tensor:
+            # Linear in the actual rate: under uncertainty, its logarithm would play too safe.
+            return ops.log(best) + actual.candidate_sum_rates(candidates) / best - 1.0
+
+        loss = best_of_loss(scores(last), 0.05 * 0.1**progress, ranking=ops.log(expected))
+        for candidates in earlier:
+            loss -= 0.05 * (1.0 - progress) * ops.mean(scores(candidates), axis=-1)
+        chosen = ops.stop_gradient(last)
+        misfit = Belief.misfit(believed.candidate_rates(chosen), actual.candidate_rates(chosen))
+        return loss + misfit
+
+    def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Labels say nothing about the channel, so they also keep the belief true to `x`."""
+        form, chosen = self.form(x), ops.expand_dims(labels, 1)
+        expected = self.belief.believed(form).candidate_rates(chosen)
+        return super().label_loss(x, labels) + Belief.misfit(expected, form.candidate_rates(chosen))

@@ -1,0 +1,1 @@
+"""`MultiCellNet` and the physics that it reads."""

@@ -1,0 +1,1 @@
+"""Retraining a model while it serves."""

@@ -1,0 +1,1 @@
+"""Algorithms for D2D pairs."""

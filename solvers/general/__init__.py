@@ -1,0 +1,1 @@
+"""Allocators that serve several kinds of problem."""

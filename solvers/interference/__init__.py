@@ -1,0 +1,1 @@
+"""Algorithms for the weighted sum rate of interfering links."""

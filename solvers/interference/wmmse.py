@@ -1,0 +1,67 @@
+"""Weighted minimum mean square error power control, the field's usual yardstick."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from solvers.arrays import FloatArray
+from solvers.errors import InputError
+from solvers.interference.kernels.tiles import ByLink, BySample, weight_scale
+from solvers.interference.kernels.wmmse import ROWS, iterate_blocks
+from solvers.problems import Interference
+from solvers.registry import serves
+from solvers.support.lanes import aligned_zeros
+from solvers.support.options import checked_count
+from solvers.support.parallel import for_each_piece
+
+_FEW_LINKS = 34
+"""Up to this many links, sixteen samples are solved side by side."""
+_GRAIN_VALUES = 2**15
+
+
+def _start_fractions(problem: Interference, start: ArrayLike | None) -> FloatArray:
+    if start is None:
+        return np.broadcast_to(1.0, problem.power_shape)
+    power = problem.checked_power(start)
+    if not (np.isfinite(power) & (power >= 0)).all():
+        raise InputError("start has negative, NaN or infinite values; give powers in watts.")
+    return np.minimum(problem.to_fractions(power), 1.0)
+
+
+@serves(Interference)
+def wmmse(
+    problem: Interference, iterations: int = 100, tol: float = 0.0, start: ArrayLike | None = None
+) -> FloatArray:
+    """Climb towards a local optimum of the weighted sum rate (Shi, Razaviyayn, Luo and He, 2011).
+
+    Args:
+        tol: If positive, a sample stops after the first iteration that gains no more than this,
+            in bit/s/Hz.
+        start: Watts, shape (S, K) or (K,), cut to the budget; full power without it. A link that
+            starts at zero stays there.
+
+    Returns:
+        Watts, shape (S, K).
+    """
+    iterations = checked_count("iterations", iterations, 0)
+    if not tol >= 0:
+        raise InputError(f"tol must be zero or more, in bit/s/Hz, not {tol!r}.")
+    first, power = _start_fractions(problem, start), np.empty(problem.power_shape)
+    links = problem.shape[1]
+
+    def work(rows: slice) -> None:
+        piece = problem[rows]
+        form, layout = (
+            piece.form(),
+            (BySample if links <= _FEW_LINKS else ByLink)(len(piece), links),
+        )
+        fractions = layout.pack(first[rows])
+        least = np.zeros_like(fractions)
+        if tol > 0:
+            with np.errstate(over="ignore"):
+                least = layout.pack(np.clip(tol * np.log(2) / weight_scale(form), 1e-30, 1e30))
+        scratch = aligned_zeros(ROWS, fractions.shape[1]), np.empty(links, dtype=np.uint32)
+        iterate_blocks(*layout.tiles(form), fractions, iterations, least, *scratch)
+        power[rows] = piece.to_watts(layout.unpack(fractions))
+
+    for_each_piece(problem, work, max(1, _GRAIN_VALUES // links**2))
+    return problem.as_given(power)

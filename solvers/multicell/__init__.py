@@ -1,0 +1,1 @@
+"""Algorithms for cells that share subcarriers."""

@@ -1,0 +1,1 @@
+"""Algorithms for SingleLink and OFDMA."""

@@ -1,0 +1,1 @@
+"""Threads, vectors, compiling, argument checks and atomic writes."""
