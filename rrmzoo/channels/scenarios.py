@@ -12,6 +12,7 @@ from rrmzoo.channels.cellular import cellular
 from rrmzoo.channels.interfering import ad_hoc, rayleigh
 from rrmzoo.channels.options import checked_option, option_types
 from rrmzoo.channels.single_cell import ofdma, single_link
+from rrmzoo.channels.umi import umi
 from rrmzoo.channels.underlay import underlay
 from solvers.errors import InputError
 from solvers.problems import Problem
@@ -22,6 +23,7 @@ SCENARIOS: dict[str, Callable[..., Problem]] = {
     "ofdma": ofdma,
     "rayleigh": rayleigh,
     "ad-hoc": ad_hoc,
+    "umi": umi,
     "cellular": cellular,
     "underlay": underlay,
 }
