@@ -105,6 +105,8 @@ class Preset:
     trials: tuple[Trial, ...]
     config: dict[str, Any] = field(default_factory=dict)
     objective: str | None = None
+    objectives: tuple[str, ...] = ("rate",)
+    keywords: tuple[str, ...] = ()
 
     def pursues(self, problem: Problem) -> bool:
         """Return whether it was trained for the problem's objective."""
