@@ -42,6 +42,7 @@ class D2DNet(AllocationModel):
     """
 
     PROBLEM = D2D
+    OBJECTIVES = ("rate", "efficiency", "power")
 
     def __init__(
         self, rounds: int = 6, width: int = 24, candidates: int = 6, **kwargs: Any

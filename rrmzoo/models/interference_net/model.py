@@ -31,6 +31,8 @@ class InterferenceNet(AllocationModel):
     """
 
     PROBLEM = Interference
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
     FINETUNE_RATE = 1e-3
 
     def __init__(

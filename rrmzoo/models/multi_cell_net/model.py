@@ -28,6 +28,8 @@ class MultiCellNet(AllocationModel):
     """
 
     PROBLEM = MultiCell
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(self, rounds: int = 6, width: int = 32, **kwargs: Any) -> None:
         check_counts(rounds=rounds, width=width)

@@ -130,6 +130,7 @@ def preset(rounds: int = 6, width: int = 24, candidates: int = 6) -> Preset:
         snr_range_db=(-5, 70),
         phases=(Phase(12_000, 1e-3, draws),),
         trials=_trials(),
+        objectives=OBJECTIVES,
     )
 
 
