@@ -4,8 +4,8 @@ Each of them refines its allocations over a few rounds. A round reads physical f
 current powers, exchanges messages, and steps each power's logarithm.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import keras
 from keras import ops
@@ -13,23 +13,30 @@ from keras import ops
 from solvers.arrays import Tensor
 from solvers.errors import InputError
 
+Table: TypeAlias = Mapping[str, Tensor] | Sequence[Tensor]
+"""Arrays, best by name. Their order is that of the rows of a round's weights, so it is fixed."""
+
+
+def _entries(table: Table) -> Iterable[Tensor]:
+    return table.values() if isinstance(table, Mapping) else table
+
 
 class Reading(NamedTuple):
     """What the physics says about the current powers. Each array has one value a node.
 
     Attributes:
-        positive: Features for a log scale, of 20 dB a unit or so.
-        signed: Features for a tanh.
+        positive: Features that enter as 0.2·ln(value), so about 20 dB to a unit.
+        signed: Features that enter as tanh(value).
         messages: Gathers, for each node, what the other nodes send.
-        moves: Steps that the physics suggests.
+        moves: Steps that the physics suggests, in the order of the round's `prior`.
         plain: Features that need no scaling.
     """
 
-    positive: Sequence[Tensor]
-    signed: Sequence[Tensor]
+    positive: Table
+    signed: Table
     messages: Callable[[Tensor], list[Tensor]]
-    moves: Sequence[Tensor]
-    plain: Sequence[Tensor] = ()
+    moves: Table
+    plain: Table = ()
 
 
 class Nodes:
@@ -39,9 +46,9 @@ class Nodes:
         self.shape = ops.shape(like)
 
     @staticmethod
-    def stacked(arrays: Sequence[Tensor]) -> Tensor:
+    def stacked(arrays: Table) -> Tensor:
         """Return (arrays, nodes). Stacking along the last axis would copy value by value."""
-        return ops.reshape(ops.stack(arrays), (len(arrays), -1))
+        return ops.reshape(ops.stack([*_entries(arrays)]), (len(arrays), -1))
 
     @staticmethod
     def rows(vectors: Tensor) -> Tensor:
@@ -56,13 +63,16 @@ class Nodes:
 class Round(keras.layers.Layer):
     """One round of message passing, with the same weights at every node.
 
+    With state h, features f and moves m, and a node's messages gathered by the physics:
+    e = relu(W₁·[h, f]), h ← h + relu(W₂·[e, messages(e)]), and the step is (W₃·h)·m.
+
     Args:
         width: The length of a node's state, whose quarters are its messages.
         prior: The untrained coefficient of each move, so that training starts from a working
             algorithm.
     """
 
-    def __init__(self, width: int, prior: Sequence[float], **kwargs: Any) -> None:
+    def __init__(self, width: int, prior: Table, **kwargs: Any) -> None:
         if width % 4:
             raise InputError(f"width must be a multiple of 4, not {width}.")
         super().__init__(**kwargs)
@@ -71,7 +81,7 @@ class Round(keras.layers.Layer):
         self.steer = keras.layers.Dense(
             len(prior),
             kernel_initializer="zeros",
-            bias_initializer=lambda shape, dtype: ops.convert_to_tensor(list(prior), dtype),
+            bias_initializer=lambda shape, dtype: ops.convert_to_tensor([*_entries(prior)], dtype),
         )
         self.built = True
 
