@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rrmzoo.processes import LARGEST_STATE, LEVELS, SWEEPS, IncrementProcess, LevelProcess, Process
 from solvers.errors import InputError
 from solvers.problems import Interference, Problem, SingleLink
-from solvers.registry import require
+from solvers.registry import Scope, require
 
 try:
     import gymnasium
@@ -92,7 +92,7 @@ class PowerLevelEnv(_ProcessEnv):
         levels: int = LEVELS,
         sweeps: int = SWEEPS,
     ) -> None:
-        require(type(self).__name__, problem, (Interference,))
+        require(type(self).__name__, problem, Scope(Interference))
         super().__init__(problem, partial(LevelProcess, levels=levels, sweeps=sweeps), carried)
 
 
@@ -106,5 +106,5 @@ class PowerIncrementEnv(_ProcessEnv):
     def __init__(
         self, problem: SingleLink, carried: bool = False, increments: int | None = None
     ) -> None:
-        require(type(self).__name__, problem, (SingleLink,))
+        require(type(self).__name__, problem, Scope(SingleLink))
         super().__init__(problem, partial(IncrementProcess, increments=increments), carried)

@@ -9,7 +9,7 @@ from rrmzoo.evaluation.methods import Method, allocator, name_of
 from rrmzoo.evaluation.tables import text_table
 from solvers import InputError, Interference
 from solvers.arrays import TINY, FloatArray
-from solvers.registry import require
+from solvers.registry import Scope, require
 from solvers.support.options import checked_count
 
 _LOWEST_AVERAGE = 1e-3
@@ -48,7 +48,7 @@ class ProportionalFair:
 
     def allocate(self, problem: Interference) -> FloatArray:
         """Return watts for each slot, from weights that the slots before it have set."""
-        require(self.name, problem, (Interference,))
+        require(self.name, problem, Scope(Interference))
         if self.average is not None and len(self.average) != problem.shape[1]:
             raise InputError(
                 f"{self.name} has served {len(self.average)} links, not {problem.shape[1]}; "
@@ -110,7 +110,7 @@ def compare_fairness(
     Args:
         problem: Slots in time order, for the same links.
     """
-    require("compare_fairness", problem, (Interference,))
+    require("compare_fairness", problem, Scope(Interference))
     problem, table = problem[:], FairnessTable()
     for method in [methods] if isinstance(methods, str) else methods:
         fair = ProportionalFair(method, memory)

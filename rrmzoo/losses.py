@@ -1,23 +1,81 @@
-"""The papers' penalty losses, for `compile` and `fit` on these models or on any Keras network.
+"""A loss for any objective, and the papers' penalty losses, for any Keras network.
 
 `y_pred` is always unprojected fractions of the budget, so no loss depends on a unit of power.
 A loss that needs no labels takes the packed form, `problem.form().pack()`, as `y_true`.
 """
 
+import dataclasses
 from typing import Any
 
 import keras
 from keras import ops
 
-from solvers.arrays import Tensor
-from solvers.problems import PROBLEMS, MultiCell, SingleLink
+from solvers.arrays import TINY, Tensor
+from solvers.errors import InputError
+from solvers.problems import PROBLEMS, MultiCell, Problem, SingleLink
 from solvers.problems.d2d import D2DForm
+from solvers.problems.form import Form
 from solvers.problems.multi_cell import MultiCellForm
+from solvers.problems.objectives import BUILT_IN, remembered
+from solvers.problems.storage import named_kind
 from solvers.support.options import checked_choice, checked_number
+
+FLOOR = 1e-12
+"""Added before a logarithm, so that a zero gain or rate stays finite."""
+_SHORTFALL_WEIGHT = 5.0
+"""Above the nats of rate that most links need, so that dropping one never pays in power."""
 
 
 def _sum_by_sample(values: Tensor) -> Tensor:
     return ops.sum(values, axis=tuple(range(1, len(values.shape))))
+
+
+def utility(form: Form, value: Tensor) -> Tensor:
+    """Return an objective's values (S,) on a scale on which more is better and 0.01 is 1 %.
+
+    That is the logarithm of a built-in one. A user's may be negative, so it is over its mean size.
+    """
+    if form.objective.built_in:
+        return form.objective.sense * ops.log(value + FLOOR)
+    return form.objective.sense * value / ops.stop_gradient(ops.mean(ops.abs(value)) + TINY)
+
+
+def objective_cost(form: Form, fraction: Tensor) -> Tensor:
+    """Return −`utility`, plus Σ ln(bound/reached) over the limits that are missed; shape (S,)."""
+    cost = -utility(form, form.value(fraction))
+    for limit in form.limits:
+        if not limit.ENFORCED:
+            shortfall = -ops.log(1e-6 + ops.clip(1.0 + limit.margin(fraction), 0.0, 1.0 - 1e-6))
+            cost += _SHORTFALL_WEIGHT * _sum_by_sample(shortfall)
+    return cost
+
+
+@keras.saving.register_keras_serializable("rrmzoo")
+class ObjectiveLoss(keras.losses.Loss):
+    """`objective_cost` after the projection onto the limits, for any problem and objective.
+
+    Args:
+        problem: Gives the kind and the objective. The channels and limits come with `y_true`.
+    """
+
+    def __init__(self, problem: Problem | dict[str, str], **kwargs: Any) -> None:
+        super().__init__(**{"dtype": "float32"} | kwargs)
+        if isinstance(problem, Problem):
+            self.kind, self.objective = type(problem), problem.objective
+        elif isinstance(problem, dict):
+            self.kind = named_kind(problem["kind"], "the loss")
+            self.objective = remembered(problem["objective"])
+        else:
+            raise InputError(f"ObjectiveLoss takes a problem, not {problem!r}.")
+
+    def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
+        form = dataclasses.replace(self.kind.FORM.unpack(ops, y_true), objective=self.objective)
+        fraction = ops.reshape(y_pred, (ops.shape(y_true)[0], *ops.shape(form.even())[1:]))
+        return objective_cost(form, form.project(fraction, smooth=True))
+
+    def get_config(self) -> dict[str, Any]:
+        problem = {"kind": self.kind.NAME, "objective": self.objective.key}
+        return super().get_config() | {"problem": problem}
 
 
 def _station_miss(form: MultiCellForm, fraction: Tensor) -> Tensor:
@@ -93,6 +151,8 @@ class _D2DLoss(keras.losses.Loss):
     There is no budget term: the network must keep each pair's fractions to a sum of at most 1.
     """
 
+    OBJECTIVE: str
+
     def __init__(
         self, interference_weight: float = 10.0, rate_weight: float = 10.0, **kwargs: Any
     ) -> None:
@@ -100,16 +160,15 @@ class _D2DLoss(keras.losses.Loss):
         self.interference_weight = checked_number("interference_weight", interference_weight)
         self.rate_weight = checked_number("rate_weight", rate_weight)
 
-    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
-        """Return each sample's objective, signed so that lower is better."""
-        raise NotImplementedError
-
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        form, fraction = D2DForm.unpack(ops, y_true), ops.relu(y_pred)
+        form = dataclasses.replace(
+            D2DForm.unpack(ops, y_true), objective=BUILT_IN[self.OBJECTIVE], unit=1.0
+        )
+        fraction = ops.relu(y_pred)
         excess = ops.log(ops.maximum(form.leaked(fraction), 1.0))
         shortfall = ops.relu(form.min_rate - form.rates(fraction))
         return (
-            self.cost(form, fraction)
+            -form.objective.sense * form.value(fraction)
             + self.interference_weight * _sum_by_sample(ops.tanh(excess))
             + self.rate_weight * _sum_by_sample(ops.tanh(shortfall))
         )
@@ -128,8 +187,7 @@ class D2DRateLoss(_D2DLoss):
         rate_weight: In bit/s/Hz, the most that one pair under its minimum rate costs.
     """
 
-    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
-        return -form.sum_rate(fraction)
+    OBJECTIVE = "rate"
 
 
 @keras.saving.register_keras_serializable("rrmzoo")
@@ -140,8 +198,7 @@ class D2DEfficiencyLoss(_D2DLoss):
     bit/s/Hz per budget.
     """
 
-    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
-        return -form.efficiency(fraction)
+    OBJECTIVE = "efficiency"
 
 
 @keras.saving.register_keras_serializable("rrmzoo")
@@ -151,5 +208,4 @@ class D2DPowerLoss(_D2DLoss):
     Power counts in units of the largest budget, and so do the weights of `D2DRateLoss`.
     """
 
-    def cost(self, form: D2DForm, fraction: Tensor) -> Tensor:
-        return form.total_power(fraction)
+    OBJECTIVE = "power"

@@ -4,7 +4,6 @@ The models here show them the channels, so they work with or without labels and 
 own. On another network, name the `problem` and fit with `problem.form().pack()` as the target.
 """
 
-import dataclasses
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,7 +15,6 @@ from keras import ops
 from solvers.arrays import Tensor
 from solvers.errors import InputError
 from solvers.problems import PROBLEMS
-from solvers.problems.d2d import D2DForm
 from solvers.problems.form import Form
 from solvers.problems.ofdma import OFDMAForm
 from solvers.support.options import checked_choice
@@ -52,22 +50,18 @@ def shown(form: Form, raw: Callable[[], Tensor], labels: Tensor | None) -> Itera
 
 
 def _overspent(form: Form, fraction: Tensor) -> Tensor:
-    return ops.relu(ops.max(form.spent(ops.relu(fraction)), axis=-1) - 1.0)
+    return ops.relu(ops.max(form.spent(form.nonnegative(fraction)), axis=-1) - 1.0)
 
 
 def _feasible(form: Form, fraction: Tensor) -> Tensor:
-    if isinstance(form, D2DForm):
-        slack = 1.0 - _ROUNDING
-        form = dataclasses.replace(form, leak=slack * form.leak, min_rate=slack * form.min_rate)
-    within_budget = _overspent(form, fraction) <= _ROUNDING
-    return ops.cast(ops.logical_and(within_budget, form.satisfied(ops.relu(fraction))), "float32")
+    return ops.cast(form.satisfied(form.nonnegative(fraction), _ROUNDING), "float32")
 
 
 def _equal_power_rate(form: Form) -> Tensor:
     ones = ops.ones_like(form.direct)
     if isinstance(form, OFDMAForm):  # the users take turns on every subcarrier
         return ops.mean(form.rates(ones / ops.sum(ones, axis=-1, keepdims=True)), axis=-1)
-    return form.sum_rate(form.project(1e6 * ones))
+    return form.sum_rate(form.project(1e6 * form.even()))
 
 
 class _Ratio(keras.metrics.Metric):
@@ -144,7 +138,7 @@ class Outage(_Ratio):
     """The share of samples that break a constraint; with labels, of those whose label breaks none.
 
     Args:
-        projected: Judge the allocation, which can miss only a D2D minimum rate. Otherwise judge
+        projected: Judge the allocation, which can miss only a minimum rate. Otherwise judge
             the unprojected output against every constraint, as paper 2 does.
     """
 

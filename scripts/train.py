@@ -27,7 +27,7 @@ def setting(text: str) -> tuple[str, object]:
 def run(args: argparse.Namespace) -> None:
     """Train, score and save."""
     preset = registry.get(args.preset, **dict(args.set))
-    from rrmzoo.training.recipes import save_weights, train
+    from rrmzoo.presets.recipes import save_weights, train
 
     folder = args.output or Path("runs") / preset.name
     if args.score_only:

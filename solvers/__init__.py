@@ -9,6 +9,7 @@ from solvers.general.solve import solve
 from solvers.interference.certify import certify
 from solvers.interference.wmmse import wmmse
 from solvers.problems import D2D, OFDMA, Interference, MultiCell, Problem, SingleLink
+from solvers.problems.objectives import Objective
 from solvers.problems.storage import load
 from solvers.single_cell.water_filling import water_filling
 
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "Interference",
     "MultiCell",
+    "Objective",
     "Problem",
     "SingleLink",
     "SolverError",

@@ -16,6 +16,18 @@ TINY = 1e-30
 """A floor for denominators that float32 can hold."""
 
 
+def as_real(array: NDArray) -> NDArray:
+    """Return a complex array with its real and imaginary parts on a last axis; else as it is."""
+    if array.dtype.kind != "c":
+        return array
+    return np.ascontiguousarray(array, np.complex128).view(np.float64).reshape(*array.shape, 2)
+
+
+def as_complex(parts: NDArray) -> NDArray[np.complex128]:
+    """Undo `as_real`."""
+    return np.ascontiguousarray(parts, np.float64).view(np.complex128)[..., 0]
+
+
 def positions(xp: Namespace, row: Tensor) -> Tensor:
     """Return 0, 1, 2, ... along the last axis of `row`, whose length a graph may not know."""
     return xp.cumsum(xp.ones_like(row), axis=-1) - 1.0

@@ -1,59 +1,223 @@
-"""The allocators by name, with the problems that each one serves."""
+"""What each allocator serves, and the solvers by name."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import dataclass
+import inspect
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar, cast
 
-from solvers.arrays import FloatArray
-from solvers.errors import WrongProblemError
-from solvers.problems import Problem
+from numpy.typing import NDArray
 
-Allocator: TypeAlias = Callable[[Any], FloatArray]
-"""Any `problem -> power`."""
+from solvers.errors import InputError, WrongProblemError
+from solvers.problems.problem import Problem
+from solvers.support.options import checked_choice
+
+Allocator: TypeAlias = Callable[[Any], NDArray]
+"""Any `problem -> allocation`."""
+Method: TypeAlias = Any
+"""A solver's name, a model or any allocator; in `rrmzoo`, also a preset's or a file's name."""
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_QUICK_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Solver:
-    """A baseline or solver.
+class Scope:
+    """The problems that an allocator serves.
 
     Attributes:
-        quick: Whether it ends within seconds on a problem, and so joins a default comparison.
+        problem: Their class; `Problem` itself stands for every kind.
+        objectives: Each objective's `key`; None for any, a user's own included.
+        keywords: The further keywords that it honours, such as "min_rate"; None for all.
+        sizes: One sample's gain shape, with None for each axis that may have any length.
     """
 
-    function: Callable[..., Any]
-    problems: tuple[type[Problem], ...]
-    quick: Callable[[Any], bool]
+    problem: type[Problem]
+    objectives: Collection[str] | None = ("rate",)
+    keywords: Collection[str] | None = ()
+    sizes: tuple[int | None, ...] | None = None
 
-    def __call__(self, problem: Problem) -> FloatArray:
-        """Return the powers alone, also from a solver that returns a bound with them."""
-        result = self.function(problem)
+    def mismatch(self, problem: Problem) -> str | None:
+        """Return why a problem of the right class lies outside, or None if it does not."""
+        if self.sizes is not None:
+            given = list(zip(problem.AXES, self.sizes, problem.shape[1:], strict=True))
+            if any(size not in (None, length) for _, size, length in given):
+                wanted = ", ".join(f"{axis}={size}" for axis, size, _ in given if size)
+                return f"takes {wanted}, not {problem!r}"
+        if self.objectives is not None and problem.objective.key not in self.objectives:
+            served = " or ".join(map(repr, self.objectives))
+            return f"serves the objective {served}, not {problem.objective.key!r}"
+        if self.keywords is not None and (unserved := problem.demands - set(self.keywords)):
+            return f"does not serve {' or '.join(sorted(unserved))}"
+        return None
+
+    def takes(self, problem: object) -> bool:
+        """Return whether a problem is of its class, with that class's physics."""
+        return isinstance(problem, self.problem) and problem.behaves_as(self.problem)
+
+    def __contains__(self, problem: Any) -> bool:
+        return self.takes(problem) and self.mismatch(problem) is None
+
+    @property
+    def breadth(self) -> tuple[float, ...]:
+        """Sorts the narrowest first."""
+        counts = (math.inf if s is None else len(s) for s in (self.objectives, self.keywords))
+        return (-len(self.problem.__mro__), *counts)
+
+
+EVERYTHING = Scope(Problem, None, None)  # type: ignore[type-abstract]
+
+
+@dataclass(frozen=True)
+class Case:
+    """The function behind a solver on some problems.
+
+    Attributes:
+        seconds: Roughly what one sample takes; None if it is never slow.
+    """
+
+    scope: Scope
+    function: Callable[..., Any]
+    seconds: Callable[[Any], float] | None
+
+
+@dataclass
+class Solver:
+    """A baseline or solver, as `problem -> allocation`.
+
+    Attributes:
+        function: The public function, which may return a bound beside the allocation.
+        baseline: Whether it is a rule of thumb for others to beat.
+        batch_dependent: Whether a sample's answer depends on the others in its batch.
+        implied: The class for which it is known, if that is only one: what a bare array then is.
+    """
+
+    name: str
+    function: Callable[..., Any] = None  # type: ignore[assignment]
+    cases: list[Case] = field(default_factory=list)
+    baseline: bool = False
+    batch_dependent: bool = False
+    implied: type[Problem] | None = None
+
+    def __call__(self, problem: Problem, **options: Any) -> NDArray:
+        result = self.function(problem, **options)
         return getattr(result, "power", result)
+
+    @property
+    def problems(self) -> tuple[type[Problem], ...]:
+        """The classes that it serves, in the order of their declaration."""
+        return tuple(dict.fromkeys(case.scope.problem for case in self.cases))
+
+    def _serving(self, problem: object) -> list[Case]:
+        if self.baseline and self.cases[0].scope is EVERYTHING and isinstance(problem, Problem):
+            return self.cases
+        return [case for case in self.cases if problem in case.scope]
+
+    def serves(self, problem: Problem) -> bool:
+        """Return whether it has a case for this problem."""
+        return bool(self._serving(problem))
+
+    def case(self, problem: object) -> Case:
+        """Return the narrowest case that serves a problem, or refuse the problem."""
+        if not (serving := self._serving(problem)):
+            raise refusal(self.name, problem, [case.scope for case in self.cases])
+        return min(serving, key=lambda case: case.scope.breadth)
+
+    def check(self, problem: Problem) -> None:
+        """Raise unless it serves this problem."""
+        self.case(problem)
+
+    def quick(self, problem: Problem) -> bool:
+        """Return whether it ends within seconds, and so joins a default comparison."""
+        seconds = self.case(problem).seconds
+        return seconds is None or len(problem) * seconds(problem) < _QUICK_SECONDS
 
 
 SOLVERS: dict[str, Solver] = {}
+PRETRAINED: dict[str, Scope] = {}
+"""What the presets serve, once `rrmzoo` has listed them here, so that a refusal can name them."""
 
 
-def require(name: str, problem: object, kinds: tuple[type[Problem], ...]) -> None:
-    """Raise unless the allocator `name`, which serves `kinds`, can take `problem`."""
-    if not isinstance(problem, kinds):
-        served = ", ".join(kind.__name__ for kind in kinds)
-        raise WrongProblemError(f"{name} takes {served} problems, not {type(problem).__name__}.")
+def _advice(problem: Problem) -> str:
+    if not SOLVERS["solve"].serves(problem):
+        return ""
+    presets = [name for name, scope in PRETRAINED.items() if problem in scope]
+    return "; use solve" + (
+        f", or one of the presets that fit: {', '.join(presets)}" * bool(presets)
+    )
+
+
+def refusal(name: str, problem: Any, scopes: Collection[Scope], advice: str = "") -> Exception:
+    """Return the error with which an allocator turns down a problem outside its scopes."""
+    kind, fitting = type(problem).__name__, [scope for scope in scopes if scope.takes(problem)]
+    if fitting:
+        closest = max(
+            fitting, key=lambda s: (problem in Scope(s.problem, s.objectives, None), s.breadth)
+        )
+        return WrongProblemError(f"{name} {closest.mismatch(problem)}{_advice(problem)}{advice}.")
+    if any(isinstance(problem, scope.problem) for scope in scopes):
+        way_out = _advice(problem) or "; put its physics, objective and limits in its FORM"
+        return WrongProblemError(f"{name} would ignore what {kind} changes in its parent{way_out}.")
+    served = ", ".join(dict.fromkeys(scope.problem.__name__ for scope in scopes))
+    way_out = _advice(problem) if isinstance(problem, Problem) else ""
+    return WrongProblemError(f"{name} takes {served} problems, not {kind}{way_out}.")
+
+
+def require(name: str, problem: object, scope: Scope) -> None:
+    """Raise unless `problem` lies in the scope of the allocator `name`."""
+    if problem not in scope:
+        raise refusal(name, problem, [scope])
+
+
+def as_allocator(method: Method, problem: Problem | None = None) -> Allocator:
+    """Return a method's allocator, having checked that it serves `problem` if one is given."""
+    if isinstance(method, str):
+        method = SOLVERS[checked_choice("solver", method, SOLVERS)]
+    elif inspect.isfunction(method):
+        method = next((s for s in SOLVERS.values() if s.function is method), method)
+    allocate = getattr(method, "allocate", method)
+    if not callable(allocate) or hasattr(allocate, "layers") or isinstance(method, type):
+        way_out = "; see rrmzoo.wrap" * hasattr(method, "layers")
+        raise InputError(
+            "a method is a name, an rrmzoo model or a function from a problem to its allocation, "
+            f"not a {type(method).__name__}{way_out}."
+        )
+    if problem is not None and hasattr(method, "check"):
+        method.check(problem)
+    return allocate
 
 
 def serves(
-    *problems: type[Problem], quick: Callable[[Any], bool] = lambda problem: True
+    *scopes: Scope | type[Problem],
+    name: str | None = None,
+    seconds: Callable[[Any], float] | None = None,
+    baseline: bool = False,
+    batch_dependent: bool = False,
 ) -> Callable[[Function], Function]:
-    """Register a function under its name, and make it refuse other kinds of problem."""
+    """Declare what a solver serves and costs, register it, and make it refuse the rest.
+
+    Args:
+        scopes: A bare class stands for its weighted sum rate, with no further keyword.
+        name: Makes the function one more case of this solver, whose arguments it takes.
+    """
 
     def register(function: Function) -> Function:
-        @functools.wraps(function)
-        def checked(problem: Problem, *args: Any, **options: Any) -> Any:
-            require(function.__name__, problem, problems)
-            return function(problem, *args, **options)
+        known = name or function.__name__
+        solver = SOLVERS.setdefault(known, Solver(known))
+        cases = [Case(s if isinstance(s, Scope) else Scope(s), function, seconds) for s in scopes]
+        if name is not None:
+            solver.cases += cases
+            return function
 
-        SOLVERS[function.__name__] = Solver(checked, problems, quick)
-        return cast(Function, checked)
+        @functools.wraps(function)
+        def dispatch(problem: Problem, *args: Any, **options: Any) -> Any:
+            return solver.case(problem).function(problem, *args, **options)
+
+        solver.function, solver.cases = dispatch, cases + solver.cases
+        solver.baseline, solver.batch_dependent = baseline, batch_dependent
+        kinds = {case.scope.problem for case in cases}
+        solver.implied = kinds.pop() if len(kinds) == 1 and Problem not in kinds else None
+        return cast(Function, dispatch)
 
     return register

@@ -32,8 +32,8 @@ def paper_model(lstm: bool = False, steps: int = 2000, seed: int = 0, **design: 
     import keras
 
     from rrmzoo.models import PowerDNN, PowerLSTM
+    from rrmzoo.presets.recipes import FIRST_TRAINING_SEED
     from rrmzoo.training.finetuning import finetune
-    from rrmzoo.training.recipes import FIRST_TRAINING_SEED
 
     keras.utils.set_random_seed(seed)
     design = {"scale": "linear", "head": "leaky_relu"} | design

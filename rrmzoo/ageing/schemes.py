@@ -55,7 +55,10 @@ def _retrained(
 
     def serve(first: int, stop: int) -> None:
         if first < min(stop, len(trajectory)):
-            power[first:stop], served[first:stop] = serving.powers(trajectory[:stop], first), True
+            power[first:stop], served[first:stop] = (
+                serving.runner.powers(trajectory[:stop], first),
+                True,
+            )
             window.add(trajectory[first:stop])
 
     serve(0, plan.start)

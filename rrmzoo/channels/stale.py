@@ -15,6 +15,16 @@ from solvers.support.options import checked_count, checked_number
 P = TypeVar("P", bound=Problem)
 
 
+def check_aligned(problem: Problem, actual: Problem) -> None:
+    """Raise unless `actual` can score what was chosen for `problem`."""
+    if type(actual) is not type(problem) or actual.shape != problem.shape:
+        raise InputError(f"actual must match the problem, {problem!r}, but is {actual!r}.")
+    if actual.objective.key != problem.objective.key:
+        raise InputError(
+            f"actual has the objective {actual.objective}, but the problem has {problem.objective}."
+        )
+
+
 def delayed(problem: P, steps: int) -> tuple[P, P]:
     """Return (observed, actual) for a problem in time order: `actual` is `steps` samples later.
 
@@ -61,4 +71,4 @@ def with_estimation_error(problem: P, error_db: float, seed: int = 0) -> P:
     # A stream apart from `generate`'s, so that one seed may serve both.
     rng = np.random.default_rng([checked_count("seed", seed, 0), 1])
     error = rng.normal(0.0, checked_number("error_db", error_db), problem.gain.shape)
-    return problem.replace(gain=problem.gain * from_db(error))
+    return problem.replace(gain=problem.gain * from_db(error), **problem.keywords())

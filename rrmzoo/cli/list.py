@@ -7,7 +7,7 @@ from rrmzoo.channels.scenarios import SCENARIOS
 from rrmzoo.evaluation.tables import text_table
 from rrmzoo.presets.preset import Preset
 from rrmzoo.presets.registry import PRESETS
-from solvers.problems import PROBLEMS
+from solvers.problems import Problem
 from solvers.registry import SOLVERS
 
 
@@ -28,7 +28,7 @@ def run(args: argparse.Namespace) -> None:
     rows = [_preset_row(preset) for preset in PRESETS.values() if preset.trained]
     print(text_table(header, rows, left=5))
     served = [
-        [name, "all" if len(s.problems) == len(PROBLEMS) else ", ".join(p.NAME for p in s.problems)]
+        [name, "all" if Problem in s.problems else ", ".join(p.NAME for p in s.problems)]
         for name, s in SOLVERS.items()
     ]
     print("", text_table(["solver", "problems"], served, left=2), sep="\n")

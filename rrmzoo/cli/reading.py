@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from rrmzoo.channels.snr_range import typical_snr_db
 from rrmzoo.files import Source, open_problem
 from rrmzoo.files.keywords import keyword_names
 from rrmzoo.files.quantities import POWERS, flag
 from rrmzoo.files.source import VALUES
-from rrmzoo.presets.suitability import typical_snr_db
 from solvers.problems import PROBLEMS, Problem
 from solvers.problems.d2d import OBJECTIVES
 from solvers.support.atomic import PathLike

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from rrmzoo.evaluation.comparing import compare
-from rrmzoo.evaluation.methods import BASELINES
 from rrmzoo.evaluation.tables import markdown_table
 from rrmzoo.presets.preset import CARD_FILE, Preset, Trial
 from solvers.registry import SOLVERS
@@ -15,13 +14,14 @@ from solvers.support.parallel import THREADS
 
 CARD_SEED = 2027
 """Draws the trials. No recipe trains on it."""
-_SHOWN = (*BASELINES, "water_filling", "wmmse", "solve")
+_SHOWN = ("water_filling", "wmmse", "solve")
 _KEPT = ("relative", "outage", "seconds_per_sample")
 
 
 def _score(model: Any, trial: Trial) -> dict[str, Any]:
     problem = trial.draw(trial.samples, CARD_SEED)
-    shown = [name for name in _SHOWN if isinstance(problem, SOLVERS[name].problems)]
+    shown = [name for name, solver in SOLVERS.items() if solver.baseline] + list(_SHOWN)
+    shown = [name for name in shown if SOLVERS[name].serves(problem)]
     methods = {"network": model} | {name: name for name in (*shown, trial.yardstick)}
     scores = {
         row["method"]: {key: row[key] and float(f"{row[key]:.5g}") for key in _KEPT if key in row}

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from rrmzoo.channels.stale import check_aligned
 from rrmzoo.evaluation.methods import Method, allocator, default_methods, name_of
 from rrmzoo.evaluation.tables import text_table
-from solvers import D2D, InputError, Problem, SolverError
+from solvers import Problem, SolverError
 from solvers.arrays import BoolArray, FloatArray
 from solvers.registry import Allocator
 
@@ -42,12 +43,6 @@ class Comparison(list[dict[str, Any]]):
         return text_table([_COLUMNS[k][0].format(yardstick=self.yardstick) for k in keys], cells)
 
 
-def check_aligned(problem: Problem, actual: Problem) -> None:
-    """Raise unless `actual` can score what was chosen for `problem`."""
-    if type(actual) is not type(problem) or actual.shape != problem.shape:
-        raise InputError(f"actual must match the problem, {problem!r}, but is {actual!r}.")
-
-
 def _timed(allocate: Allocator, problem: Problem) -> tuple[FloatArray, float]:
     """Return the powers and the seconds a sample, after one sample has paid for compiling."""
     allocate(problem[:1])
@@ -60,17 +55,20 @@ def _row(
     problem: Problem, power: FloatArray, best: FloatArray, solvable: BoolArray
 ) -> dict[str, Any]:
     value, rates, feasible = problem.value(power), problem.rates(power), problem.feasible(power)
-    counted = feasible & solvable if isinstance(problem, D2D) else np.ones_like(feasible)
+    can_miss = not all(limit.ENFORCED for limit in problem[:1].form().limits)
+    counted = feasible & solvable if can_miss else np.ones_like(feasible)
     yardstick = best[counted].sum()
     threshold = SERVED_RATE * np.minimum(1.0, rates.max(axis=-1, keepdims=True))
     row = {
         "value": float(value.mean()),
-        "relative": float(value[counted].sum() / yardstick) if yardstick > 0 else None,
+        "relative": float(1 + (value[counted].sum() - yardstick) / abs(yardstick))
+        if yardstick
+        else None,
         "feasible": float(feasible.mean()),
         "served": float((rates > threshold).mean()),
         "rate_p5": float(np.percentile(rates, 5)),
     }
-    if isinstance(problem, D2D):
+    if can_miss:
         row["outage"] = float(1 - feasible[solvable].mean()) if solvable.any() else None
     return row
 

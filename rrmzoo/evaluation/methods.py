@@ -1,17 +1,12 @@
 """Turning whatever names an allocator into `problem -> power`."""
 
-from typing import Any, TypeAlias
+import os
 
 from rrmzoo.presets import registry
 from rrmzoo.presets.loading import is_model_file, load, problem_of
 from solvers.errors import InputError
 from solvers.problems import Problem
-from solvers.registry import SOLVERS, Allocator, require
-
-Method: TypeAlias = Any
-"""A solver's or preset's name, the path of a `.keras` file, a model, or any `problem -> power`."""
-
-BASELINES = ("equal_power", "random_power", "strongest_links")
+from solvers.registry import PRETRAINED, SOLVERS, Allocator, Method, as_allocator
 
 
 def check_name(name: str) -> None:
@@ -25,16 +20,10 @@ def check_name(name: str) -> None:
 
 def allocator(method: Method, problem: Problem | None = None) -> Allocator:
     """Return a method's allocator, having checked that it takes `problem` if one is given."""
-    if not callable(method) and not hasattr(method, "allocate"):
+    if isinstance(method, str | os.PathLike):
         check_name(str(method))
-        if method in SOLVERS:
-            if problem is not None:
-                require(method, problem, SOLVERS[method].problems)
-            return SOLVERS[method]
-        method = load(method)
-    if problem is not None and hasattr(method, "check"):
-        method.check(problem)
-    return method.allocate if hasattr(method, "allocate") else method
+        method = method if method in SOLVERS else load(method)
+    return as_allocator(method, problem)
 
 
 def name_of(method: Method) -> str:
@@ -49,18 +38,14 @@ def implied_problem(name: str) -> type[Problem] | None:
     """Return the one kind of problem that a named method serves, if it serves only one."""
     check_name(name)
     if name in SOLVERS:
-        kinds = SOLVERS[name].problems
-        return kinds[0] if len(kinds) == 1 else None
+        return SOLVERS[name].implied
     return problem_of(name)
 
 
 def default_methods(problem: Problem) -> list[str]:
     """Return the baselines, the solvers that end within seconds, and the presets that fit."""
-    solvers = [
-        name
-        for name, solver in SOLVERS.items()
-        if isinstance(problem, solver.problems) and solver.quick(problem)
+    solvers = [s for s in SOLVERS.values() if s.serves(problem) and s.quick(problem)]
+    solvers.sort(key=lambda solver: (not solver.baseline, solver.name == "solve"))
+    return [s.name for s in solvers] + [
+        name for name, scope in PRETRAINED.items() if problem in scope
     ]
-    solvers.sort(key=lambda name: (name not in BASELINES, name == "solve"))
-    presets = [preset.name for preset in registry.fitting(problem) if preset.pursues(problem)]
-    return solvers + presets

@@ -55,7 +55,7 @@ def check_export(
         inputs = inputs_of(source)
         inputs["max_power"] = np.array(np.max(source.max_power) or 1.0, np.float32)
         problem = type(source)(**inputs, **graph.fixed)
-        exported, expected = run(inputs), graph.model.powers(problem)
+        exported, expected = run(inputs), graph.model.runner.powers(problem)
         if exported.shape != expected.shape:
             raise ExportError(f"the export gives shape {exported.shape}, not {expected.shape}.")
         gap = np.abs(problem.to_fractions(exported - expected)).reshape(len(problem), -1).max(-1)

@@ -16,19 +16,17 @@ from rrmzoo.labelling.folder import Folder, Manifest
 from solvers.arrays import FloatArray
 from solvers.errors import InputError, SolverError
 from solvers.problems import Problem
-from solvers.registry import SOLVERS, Solver, require
+from solvers.registry import SOLVERS, Solver
 from solvers.support.atomic import PathLike
 from solvers.support.options import checked_number, optional_count
 
 _FEWEST_SHARDS = 64
-_SLOW = ("certify", "convex", "exhaustive", "slsqp")
 _SLOW_SHARD_SAMPLES = 64
-_BATCH_DEPENDENT = ("random_power", "strongest_links")
 
 
 def solver_named(method: str, options: dict[str, Any]) -> Solver:
     """Return a solver with its options set. Its answers must not depend on the shards."""
-    names = [name for name in SOLVERS if name not in _BATCH_DEPENDENT]
+    names = [name for name, solver in SOLVERS.items() if not solver.batch_dependent]
     if method not in names:
         raise InputError(f"cannot label with {method!r}; choose {', '.join(sorted(names))}.")
     solver = SOLVERS[method]
@@ -59,7 +57,7 @@ def _folder(
     """Return the folder of this very job, which is begun if it is new."""
     check_output(path, (), None)
     first = source[:1]
-    require(method, first, solver_named(method, options).problems)
+    case = solver_named(method, options).case(first)
     if folder := Folder.find(path):
         check_output(path / "shard", (), None)
         shard_samples = shard_samples or folder.manifest.shard_samples
@@ -67,7 +65,7 @@ def _folder(
         folder.require(input=digest(source, progress))
         return folder
     largest = min(samples_at_once(source), math.ceil(len(source) / _FEWEST_SHARDS))
-    if method in _SLOW:
+    if case.seconds is not None:
         largest = min(largest, _SLOW_SHARD_SAMPLES)
     shape = [len(source), *first.power_shape[1:]]
     manifest = Manifest(

@@ -1,21 +1,25 @@
 """What every model shares: inputs, projection, `allocate`, and losses for plain `fit`."""
 
-from typing import Any, ClassVar, TypeAlias
+import dataclasses
+from typing import Any, ClassVar, Self, TypeAlias
 
 import keras
 import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from rrmzoo.channels.snr_range import warn_outside_range
+from rrmzoo.losses import FLOOR, objective_cost
 from rrmzoo.metrics import shown
 from rrmzoo.models.parts.carded_model import CardedModel
+from rrmzoo.models.parts.precision import float32
 from rrmzoo.models.parts.runner import Runner
-from rrmzoo.presets.suitability import check_sizes, warn_outside_range
-from solvers.arrays import FloatArray, Namespace, Tensor
+from solvers.arrays import Namespace, Tensor
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.form import Form
-from solvers.registry import require
+from solvers.problems.objectives import remembered
+from solvers.registry import Scope, refusal
 
 Batch: TypeAlias = dict[str, NDArray[np.float32]]
 """`x`, the model's inputs; and either `labels` (fractions), `actual` (inputs) or neither."""
@@ -23,8 +27,6 @@ Batch: TypeAlias = dict[str, NDArray[np.float32]]
 _BATCH_VALUES = 2**15
 CEILING = 1.0 - 2e-6
 """The share of a budget that a projection spends, leaving room for float32 rounding."""
-FLOOR = 1e-12
-"""Added before a logarithm, so that a zero gain or rate stays finite."""
 
 
 class AllocationModel(CardedModel):
@@ -37,8 +39,15 @@ class AllocationModel(CardedModel):
     """
 
     PROBLEM: ClassVar[type[Problem]]
+    OBJECTIVES: ClassVar[tuple[str, ...] | None] = None
+    """The built-in objectives that the class is made for. With None it can learn any, and once
+    fine-tuned it serves the one that it has learned."""
+    KEYWORDS: ClassVar[tuple[str, ...] | None] = None
+    """The further keywords that the class is made for, such as "min_rate"; None likewise."""
     FINETUNE_RATE: ClassVar[float] = 3e-4
     """Adam's learning rate for weights that are already trained."""
+    XLA: ClassVar[bool] = True
+    """Whether long training gains from compiling with XLA."""
     lookback = 0
     """How many earlier samples the network sees with each one. Keras owns the name `history`."""
     copies = 1
@@ -47,7 +56,7 @@ class AllocationModel(CardedModel):
     def __init__(self, *, sizes: tuple[int | None, ...], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.sizes = tuple(size and int(size) for size in sizes)
-        self._runner = Runner()
+        self.runner = Runner(self)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the network's fractions of the budget, which may break the constraints."""
@@ -59,19 +68,43 @@ class AllocationModel(CardedModel):
 
     def form(self, x: Tensor) -> Any:
         """Return the dimensionless problem that the input `x` describes."""
-        return self.PROBLEM.FORM.unpack(ops, x)
+        return self.PROBLEM.FORM.unpack(ops, x, self.OBJECTIVES, self.KEYWORDS)
 
     def example(self, free_size: int = 3) -> Problem:
         """Return a one-sample problem that fits, with `free_size` along each free axis."""
-        return self.PROBLEM.example(tuple(size or free_size for size in self.sizes))
+        problem = self.PROBLEM.example(tuple(size or free_size for size in self.sizes))
+        objectives = self.scope.objectives or [problem.objective.key]
+        if problem.objective.key in objectives:
+            return problem
+        objective = remembered(next(iter(objectives)))
+        needs = {"circuit_power": 1.0} if objective.needs_circuit_power else {}
+        return problem.replace(objective=objective, **needs)
+
+    def portable(self) -> Self:
+        """Return this model in operations that ONNX and LiteRT have."""
+        return self
 
     def build(self, input_shape: object = None) -> None:
         self.propose(ops.convert_to_tensor(self._pack(self.example())))
 
-    def check(self, problem: Problem) -> None:
-        """Raise unless `problem` is of the kind and size that this model takes."""
-        require(self.name, problem, (self.PROBLEM,))
-        check_sizes(self.name, self.sizes, problem)
+    @property
+    def trainable_scope(self) -> Scope:
+        """The problems that the class can be trained for."""
+        return Scope(self.PROBLEM, self.OBJECTIVES, self.KEYWORDS, self.sizes)
+
+    @property
+    def scope(self) -> Scope:
+        """The problems that these weights serve: those of the class, unless the card has fewer."""
+        return dataclasses.replace(self.trainable_scope, **self.card_entry("serves", {}))
+
+    def check(self, problem: Problem, to_train: bool = False) -> None:
+        """Raise unless this model serves `problem`, or can be trained for it."""
+        scope = self.trainable_scope if to_train else self.scope
+        if problem not in scope:
+            can_learn = "; or adapt it with rrmzoo.finetune" * (problem in self.trainable_scope)
+            resized = problem in dataclasses.replace(scope, sizes=None)
+            trained_anew = "; scripts/train.py trains another size" * resized
+            raise refusal(self.name, problem, [scope], can_learn + trained_anew)
 
     def _pack(self, problem: Problem) -> NDArray[np.float32]:
         return self.arrange(np, problem.form().pack().astype(np.float32))
@@ -83,31 +116,29 @@ class AllocationModel(CardedModel):
 
     def inputs_for(self, problem: Problem) -> NDArray[np.float32]:
         """Return the array that `model(x)`, `raw` and `fit` take, always with a sample axis."""
-        self.check(problem)
+        self.check(problem, to_train=True)
         return np.concatenate([self.inputs_at(problem, rows) for rows in problem.pieces()])
 
+    @float32()
+    def __call__(self, *args: Any, **kwargs: Any) -> Tensor:
+        return super().__call__(*args, **kwargs)
+
+    @float32()
     def raw(self, x: Tensor, training: bool = False) -> Tensor:
         """Return fractions of the budget before the projection onto the constraints."""
         return self.propose(ops.convert_to_tensor(x, "float32"), training=training)
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return self.form(x).project(self.propose(x, training=training), CEILING)
+        return self.form(x).project(self.propose(x, training=training), CEILING, smooth=training)
 
-    def allocate(self, problem: Problem) -> FloatArray:
+    def allocate(self, problem: Problem) -> NDArray:
         """Return watts within the power constraints, from the network alone.
 
         A large batch goes through in pieces. Safe to call from several threads.
         """
         self.check(problem)
-        warn_outside_range(self.name, self._card, problem)
-        return problem.as_given(self.powers(problem))
-
-    def powers(self, problem: Problem, start: int = 0) -> FloatArray:
-        """Return batched watts for the samples from `start` on, without `allocate`'s checks."""
-        power = self._runner.powers(self, problem, start)
-        if not np.isfinite(power).all():
-            raise FloatingPointError(f"{self.name} gave NaN powers: its weights are damaged.")
-        return power
+        warn_outside_range(self.name, self.card_entry("snr_range_db"), problem)
+        return problem.as_given(self.runner.powers(problem))
 
     def batch_size(self, problem: Problem) -> int:
         """Return how many samples like these make a step of fine-tuning."""
@@ -118,14 +149,14 @@ class AllocationModel(CardedModel):
         return batch
 
     def objective_loss(self, x: Tensor, actual: Form, progress: Tensor) -> Tensor:
-        """Return each sample's loss without labels: by default, minus the log of the objective.
+        """Return each sample's loss without labels: by default, `losses.objective_cost`.
 
         Args:
             x: What the network sees.
             actual: The form that scores its choice; that of `x` unless measurements are stale.
             progress: The share of training that is done, for anything that anneals.
         """
-        return -ops.log(actual.value(self.call(x, training=True)) + FLOOR)
+        return objective_cost(actual, self.call(x, training=True))
 
     def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
         """Return each sample's squared error against labels, in fractions of the budget.
@@ -136,17 +167,27 @@ class AllocationModel(CardedModel):
         error = ops.mean(ops.square(self.raw(x, training=True) - labels), axis=axes)
         return error / (ops.mean(ops.square(labels)) + FLOOR)
 
+    @float32()
     def compile(self, optimizer: Any = None, *args: Any, **kwargs: Any) -> None:
         """Compile as Keras does; the optimiser defaults to Adam and the loss to the model's own."""
         optimizer = optimizer or keras.optimizers.Adam(self.FINETUNE_RATE, global_clipnorm=1.0)
         super().compile(optimizer, *args, **kwargs)
 
-    def fit(self, *args: Any, **kwargs: Any) -> keras.callbacks.History:
+    def fit(
+        self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any
+    ) -> keras.callbacks.History:
         """Train on the objective with `fit(x)`, or on fractions of the budget with `fit(x, y)`."""
         if not self.compiled:
             self.compile()
-        return super().fit(*args, **kwargs)
+        on_objective = isinstance(x, np.ndarray) and y is None and self.loss is None
+        if on_objective and not np.all(ops.convert_to_numpy(self.form(x[:1]).objective.sense)):
+            raise InputError(
+                "an array cannot hold your own objective; use rrmzoo.finetune, or "
+                "compile(loss=rrmzoo.losses.ObjectiveLoss(problem))."
+            )
+        return super().fit(x, y, *args, **kwargs)
 
+    @float32()
     def compute_loss(
         self,
         x: Tensor = None,
@@ -169,6 +210,7 @@ class AllocationModel(CardedModel):
             losses = self.label_loss(x, ops.cast(y, "float32"))
         return ops.mean(losses if sample_weight is None else losses * sample_weight)
 
+    @float32()
     def compute_metrics(
         self, x: Tensor, y: Tensor, y_pred: Tensor, sample_weight: Tensor = None
     ) -> dict[str, Tensor]:

@@ -80,6 +80,8 @@ class MultiCellCNN(AllocationModel):
     """
 
     PROBLEM = MultiCell
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,
@@ -103,11 +105,16 @@ class MultiCellCNN(AllocationModel):
         self.sort = sort
         self.convolutions = [
             keras.layers.Conv2D(
-                width, kernel, padding="same", activation="relu", kernel_initializer="he_uniform"
+                width,
+                kernel,
+                padding="same",
+                data_format="channels_last",
+                activation="relu",
+                kernel_initializer="he_uniform",
             )
             for _ in range(depth)
         ]
-        self.flatten = keras.layers.Flatten()
+        self.flatten = keras.layers.Flatten("channels_last")
         self.last = dense.DenseStack((), users * subcarriers)
         self.build()
 

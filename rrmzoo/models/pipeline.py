@@ -29,6 +29,8 @@ class Pipeline(AllocationModel):
     """
 
     PROBLEM = OFDMA
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,

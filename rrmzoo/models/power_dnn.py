@@ -26,6 +26,8 @@ class PowerDNN(AllocationModel):
     """
 
     PROBLEM = SingleLink
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,

@@ -35,6 +35,8 @@ class PowerDQN(AllocationModel):
     """
 
     PROBLEM = Interference
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,

@@ -25,6 +25,8 @@ class PowerLSTM(AllocationModel):
     """
 
     PROBLEM = SingleLink
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,

@@ -8,10 +8,10 @@ from keras import ops
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.parts.blocks import logistic, top_rows
 from rrmzoo.models.parts.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
-from rrmzoo.presets.suitability import check_objective
 from solvers.arrays import Tensor
-from solvers.problems import D2D, Problem
+from solvers.problems import D2D
 from solvers.problems.d2d import OBJECTIVES
+from solvers.registry import Scope
 from solvers.support.options import check_counts, checked_choice
 
 _DIRECT_DB, _CROSS_DB, _LEAK_DB, _SPREAD_DB = 22.0, 0.0, -8.0, 15.0
@@ -44,6 +44,7 @@ class TnetPnet(AllocationModel):
     """
 
     PROBLEM = D2D
+    OBJECTIVES = OBJECTIVES
 
     def __init__(
         self,
@@ -65,14 +66,9 @@ class TnetPnet(AllocationModel):
         self.pnet = _stack(layers, width, pairs * channels, "pnet")
         self.build()
 
-    def example(self, free_size: int = 3) -> Problem:
-        problem = super().example(free_size)
-        return problem.replace(objective=self.objective or "rate", circuit_power=1.0)
-
-    def check(self, problem: Problem) -> None:
-        """Raise unless `problem` has the model's kind, size and objective."""
-        super().check(problem)
-        check_objective(self.name, self.objective, problem)
+    @property
+    def trainable_scope(self) -> Scope:
+        return Scope(D2D, (self.objective,) if self.objective else OBJECTIVES, (), self.sizes)
 
     def _networks(self, snr: Tensor, leak: Tensor) -> Tensor:
         gains = ops.concatenate([snr, ops.expand_dims(leak, 2)], axis=2)

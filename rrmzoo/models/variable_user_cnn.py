@@ -30,6 +30,8 @@ class VariableUserCNN(AllocationModel):
     """
 
     PROBLEM = OFDMA
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
 
     def __init__(
         self,
@@ -44,7 +46,9 @@ class VariableUserCNN(AllocationModel):
         self.copies = width // 4 + 1
         self.scale = checked_choice("scale", scale, dense.SCALES)
         self.convolutions = [
-            keras.layers.Conv2D(width, kernel, padding="same", activation="relu")
+            keras.layers.Conv2D(
+                width, kernel, padding="same", data_format="channels_last", activation="relu"
+            )
             for _ in range(depth)
         ]
         self.across_users = [keras.layers.Dense(width) for _ in range(depth)]

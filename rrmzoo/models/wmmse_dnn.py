@@ -31,6 +31,8 @@ class WmmseDNN(AllocationModel):
     """
 
     PROBLEM = Interference
+    OBJECTIVES = ("rate",)
+    KEYWORDS = ()
     FINETUNE_RATE = 2e-3
 
     def __init__(
@@ -90,11 +92,13 @@ class WmmseDNN(AllocationModel):
 
         Those come from other links of the batch, so a few thousand samples are not memorised.
         """
-        samples, links, _ = batch["x"].shape
+        samples, links, columns = batch["x"].shape
         if not self.sort:
             order = rng.permutation(links)
             batch = {
-                name: array[:, order] if name == "labels" else array[:, order][..., [*order, -1]]
+                name: array[:, order]
+                if name == "labels"
+                else array[:, order][..., np.r_[order, links:columns]]
                 for name, array in batch.items()
             }
         if "labels" in batch:

@@ -12,6 +12,7 @@ from rrmzoo.presets import registry
 from rrmzoo.presets.preset import WEIGHTS_FILE
 from solvers.errors import InputError
 from solvers.problems import Problem
+from solvers.problems.storage import named_kind
 from solvers.support.atomic import PathLike
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 MAX_MODEL_BYTES = 2**30
 """The most that a `.keras` file may hold once unpacked."""
-_PACKAGE = "rrmzoo>"
 
 
 def is_model_file(name: PathLike) -> bool:
@@ -60,15 +60,18 @@ def _saved_class(path: Path) -> tuple[type["AllocationModel"], dict]:
     registered, arguments = _saved_config(path)
     import keras
 
-    import rrmzoo.models
     from rrmzoo.models.allocation_model import AllocationModel
+    from rrmzoo.models.parts.carded_model import CLASSES
 
-    kind = keras.saving.get_registered_object(registered)
-    if registered.startswith(_PACKAGE):
-        kind = getattr(rrmzoo.models, registered.removeprefix(_PACKAGE), None)
-    if not (isinstance(kind, type) and issubclass(kind, AllocationModel)):
-        raise InputError(f"{path} is not an rrmzoo model; other layers and code are never loaded.")
-    return kind, arguments
+    for kind in reversed(CLASSES):
+        if keras.saving.get_registered_name(kind) == registered and issubclass(
+            kind, AllocationModel
+        ):
+            return kind, arguments
+    raise InputError(
+        f"{path} is not an rrmzoo model, or is of a class that you have not imported; other "
+        "layers and code are never loaded."
+    )
 
 
 @contextmanager
@@ -87,7 +90,8 @@ def problem_of(name: PathLike) -> type[Problem]:
     if not is_model_file(name):
         return registry.get(str(name)).problem
     with _damage_reported(name):
-        return _saved_class(Path(name))[0].PROBLEM
+        kind, arguments = _saved_class(Path(name))
+        return getattr(kind, "PROBLEM", None) or named_kind(arguments["problem"], name)
 
 
 def load(name: PathLike) -> "AllocationModel":

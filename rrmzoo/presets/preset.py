@@ -13,7 +13,7 @@ import numpy as np
 
 from rrmzoo.channels.scenarios import generate
 from solvers.problems import Problem
-from solvers.registry import Allocator
+from solvers.registry import Allocator, Scope
 
 Draw: TypeAlias = Callable[[int, int], Problem]
 """Takes a number of samples and a seed."""
@@ -58,7 +58,7 @@ class Phase:
 
     def run(self, model: Any, rng: np.random.Generator, scale: float) -> Iterator[float]:
         """Train `model` in place for `scale` times `steps`, and yield each step's loss."""
-        from rrmzoo.training.recipes import run_phase
+        from rrmzoo.presets.recipes import run_phase
 
         return run_phase(self, model, rng, scale)
 
@@ -90,7 +90,7 @@ class Preset:
         training: How it is trained, in a few sentences, and where that goes beyond its source.
         snr_range_db: The median SNRs at full budget that its training covers.
         trials: The first one is its scenario, whose limits an export fixes by default.
-        objective: The one D2D objective that it was trained for, if it serves only one.
+        objectives: Those that it was trained for, and `keywords` the further keywords.
     """
 
     name: str
@@ -104,13 +104,13 @@ class Preset:
     phases: tuple[Training, ...]
     trials: tuple[Trial, ...]
     config: dict[str, Any] = field(default_factory=dict)
-    objective: str | None = None
     objectives: tuple[str, ...] = ("rate",)
     keywords: tuple[str, ...] = ()
 
-    def pursues(self, problem: Problem) -> bool:
-        """Return whether it was trained for the problem's objective."""
-        return self.objective in (None, problem.keywords().get("objective"))
+    @property
+    def scope(self) -> Scope:
+        """The problems that it serves."""
+        return Scope(self.problem, self.objectives, self.keywords, self.sizes)
 
     @property
     def folder(self) -> Path:
@@ -130,4 +130,6 @@ class Preset:
         """Return its model, untrained."""
         import rrmzoo.models
 
-        return getattr(rrmzoo.models, self.model)(name=self.name, **self.config)
+        model = getattr(rrmzoo.models, self.model)(name=self.name, **self.config)
+        model.update_card(serves={"objectives": self.objectives, "keywords": self.keywords})
+        return model

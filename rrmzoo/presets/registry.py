@@ -9,9 +9,8 @@ from typing import Any
 
 from rrmzoo.presets import families
 from rrmzoo.presets.preset import Preset
-from rrmzoo.presets.suitability import fits
 from solvers.errors import InputError
-from solvers.problems import Problem
+from solvers.registry import PRETRAINED
 
 _MAKERS: dict[str, Callable[..., Preset]] = {
     make().name: make
@@ -19,6 +18,7 @@ _MAKERS: dict[str, Callable[..., Preset]] = {
     for make in importlib.import_module(f"{families.__name__}.{module.name}").ENTRIES
 }
 PRESETS: dict[str, Preset] = {name: make() for name, make in _MAKERS.items()}
+PRETRAINED.update({name: preset.scope for name, preset in PRESETS.items() if preset.trained})
 
 
 def get(name: str, **sizes: Any) -> Preset:
@@ -31,12 +31,3 @@ def get(name: str, **sizes: Any) -> Preset:
     if unknown := sorted(sizes.keys() - known):
         raise InputError(f"{name} has no setting {unknown[0]}; it has: {', '.join(known)}.")
     return _MAKERS[name](**sizes)
-
-
-def fitting(problem: Problem) -> list[Preset]:
-    """Return the presets that take a problem of this kind and size."""
-    return [
-        preset
-        for preset in PRESETS.values()
-        if isinstance(problem, preset.problem) and fits(preset.sizes, problem) and preset.trained
-    ]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rrmzoo.evaluation.methods import Method, allocator
 from rrmzoo.models.allocation_model import AllocationModel, Batch
 from solvers.errors import InputError
 from solvers.problems import Problem
+from solvers.registry import Method, as_allocator
 
 
 def training_data(
@@ -22,11 +22,11 @@ def training_data(
     data = {"x": model.inputs_for(problem[:count])}
     scored = problem if actual is None else actual
     if labels is not None:
-        if callable(labels) or isinstance(labels, str):
-            power = allocator(labels, scored)(scored[:count])
+        if callable(labels) or isinstance(labels, str) or hasattr(labels, "allocate"):
+            power = as_allocator(labels, scored)(scored[:count])
         else:
             power = scored.checked_power(labels)[:count]
-        if not (np.isfinite(power).all() and power.min() >= 0):
+        if not scored.physical(power).all():
             raise InputError("labels hold negative, NaN or infinite powers.")
         data["labels"] = scored[:count].to_fractions(power).astype(np.float32)
     elif actual is not None:

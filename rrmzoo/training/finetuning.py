@@ -1,5 +1,6 @@
 """Adapting a trained model to a user's channels."""
 
+import functools
 import math
 import sys
 from collections.abc import Iterator
@@ -8,20 +9,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from rrmzoo.evaluation.comparing import check_aligned
-from rrmzoo.evaluation.methods import Method
+from rrmzoo.channels.snr_range import typical_snr_db
+from rrmzoo.channels.stale import check_aligned
 from rrmzoo.models.allocation_model import AllocationModel, require_model
-from rrmzoo.presets.suitability import typical_snr_db
 from rrmzoo.training.batches import endless_batches, training_data
-from rrmzoo.training.learner import Budget, Learner
-from rrmzoo.training.validation import improves, merit, training_count
+from rrmzoo.training.learner import Budget, Learner, own_loss
+from rrmzoo.training.validation import LUCK, clearly_better, merits, training_count
+from solvers.arrays import FloatArray
 from solvers.problems import Problem
+from solvers.registry import Method
+from solvers.support.memory import require_memory
 from solvers.support.options import checked_count, optional_positive
 
 DEFAULT_MINUTES = 2.0
 _VALIDATIONS = 20
 _STEPS_THAT_REPAY_XLA = 300
 _SNR_REACH_DB = 10.0
+_BYTES_A_TRAINED_VALUE = 200
 
 
 def _budget(minutes: float | None, steps: int | None) -> Budget:
@@ -57,6 +61,13 @@ def record_outcome(model: AllocationModel, problem: Problem, outcome: dict[str, 
         model.update_card(snr_range_db=[min(low, reach[0]), max(high, reach[1])])
 
 
+def record_scope(model: AllocationModel, problem: Problem) -> None:
+    """Let a model that can learn anything serve what it has now been tuned for."""
+    serves = {"objectives": [problem.objective.key]} if model.OBJECTIVES is None else {}
+    serves |= {"keywords": sorted(problem.demands)} if model.KEYWORDS is None else {}
+    model.update_card(serves=serves)
+
+
 def finetune(
     model: AllocationModel,
     problem: Problem,
@@ -69,7 +80,7 @@ def finetune(
     learning_rate: float | None = None,
     verbose: bool = True,
 ) -> AllocationModel:
-    """Return a copy of `model` trained on `problem`, and never worse on the held-out tail.
+    """Return a copy of `model` trained on `problem`, if the held-out tail shows a clear gain.
 
     Ctrl-C ends training and returns the best weights so far.
 
@@ -85,29 +96,36 @@ def finetune(
     rng = np.random.default_rng(checked_count("seed", seed, 0))
     learning_rate = optional_positive("learning_rate", learning_rate) or model.FINETUNE_RATE
     budget = _budget(minutes, steps)
-    model.check(problem)
+    model.check(problem, to_train=True)
     if actual is not None:
         check_aligned(problem, actual)
     count = training_count(model, problem)
+    size = min(count, model.batch_size(problem))
+    needed = _BYTES_A_TRAINED_VALUE * size * model.copies + 8 * count * (1 + model.lookback)
+    require_memory(needed * math.prod(problem.shape[1:]), f"fine-tuning on {problem!r}")
     data = training_data(model, problem, count, labels, actual)
     held_out = (problem if actual is None else actual)[count:]
     tuned = model.clone()
+    record_scope(tuned, problem)
 
-    def validate() -> float:
-        return merit(held_out, tuned.powers(problem, start=count))
+    def validate() -> FloatArray:
+        return merits(held_out, tuned.runner.powers(problem, start=count))
 
-    before = best = validate()
+    first = validate()
+    before = best = float(first.mean())
     best_weights, best_step = tuned.get_weights(), 0
-    size = min(count, model.batch_size(problem))
     batches = endless_batches(model, data, size, rng)
+    loss = functools.partial(own_loss, objective=problem.objective)
     layout = "fine-tuning {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(total=1.0, bar_format=layout, disable=not verbose, mininterval=1.0) as bar:
         try:
-            learner = Learner(tuned, xla=budget.steps >= _STEPS_THAT_REPAY_XLA)
-            training = learner.run(batches, budget, learning_rate)
-            for step in _checkpoints(training, bar):
-                if improves(problem, score := validate(), best):
-                    best_weights, best, best_step = tuned.get_weights(), score, step
+            learner = Learner(tuned, loss, xla=budget.steps >= _STEPS_THAT_REPAY_XLA)
+            luck = LUCK / math.sqrt(min(_VALIDATIONS, budget.steps))  # many looks, much alike
+            for step in _checkpoints(learner.run(batches, budget, learning_rate), bar):
+                scores = validate()
+                ahead = problem.objective.sense * (scores.mean() - best) > 0
+                if ahead and clearly_better(problem, scores, first, luck):
+                    best_weights, best, best_step = tuned.get_weights(), float(scores.mean()), step
                 bar.set_postfix_str(f"step {step}, best {best:.5g}", refresh=False)
         except KeyboardInterrupt:
             bar.write("interrupted: keeping the best weights so far", file=sys.stderr)
@@ -116,7 +134,8 @@ def finetune(
         outcome = {"samples": count, "steps": best_step, "before": before, "after": best}
         record_outcome(tuned, problem, outcome)
     if verbose:
-        verdict = f"{best / before - 1:+.2%}" if best_step and before else "weights kept"
+        change = f"{(best - before) / abs(before):+.2%}" if before else "better"
+        verdict = change if best_step else "no clear gain, so weights kept"
         print(
             f"validation on the last {len(held_out)} samples: "
             f"before {before:.6g}, after {best:.6g} ({verdict})"

@@ -11,17 +11,26 @@ import numpy as np
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel, Batch
+from rrmzoo.models.parts.precision import float32
 from solvers.arrays import Tensor
+from solvers.problems.objectives import Objective
 
 BatchLoss: TypeAlias = Callable[[Any, dict[str, Tensor]], Tensor]
 """Takes the model and a batch that also holds `progress`; returns each sample's loss."""
 
 
-def own_loss(model: AllocationModel, batch: dict[str, Tensor]) -> Tensor:
-    """Return the model's loss on labels if the batch has any, and else on the objective."""
+def own_loss(
+    model: AllocationModel, batch: dict[str, Tensor], objective: Objective | None = None
+) -> Tensor:
+    """Return the model's loss on labels if the batch has any, and else on the objective.
+
+    Args:
+        objective: That of every batch. A user's own cannot come with the batch itself.
+    """
     if "labels" in batch:
         return model.label_loss(batch["x"], batch["labels"])
     actual = model.form(batch.get("actual", batch["x"]))
+    actual.objective = objective or actual.objective
     return model.objective_loss(batch["x"], actual, batch["progress"][0])
 
 
@@ -45,6 +54,7 @@ class Budget:
 class Learner(keras.Model):
     """Trains `model` in place with Adam, on any backend, leaving no optimiser state in it."""
 
+    @float32()
     def __init__(
         self, model: AllocationModel, loss: BatchLoss = own_loss, xla: bool = True
     ) -> None:
@@ -52,6 +62,7 @@ class Learner(keras.Model):
         self.model = model
         self.batch_loss = loss
         self.built = True
+        xla = xla and getattr(model, "XLA", True)
         self.compile(keras.optimizers.Adam(beta_2=0.99, global_clipnorm=1.0), jit_compile=xla)
         self.optimizer.build(self.trainable_variables)
 
@@ -63,6 +74,7 @@ class Learner(keras.Model):
     ) -> Tensor:
         return ops.mean(y_pred)
 
+    @float32()
     def step(self, batch: Batch, learning_rate: float, progress: float = 1.0) -> float:
         """Take one gradient step and return the batch's loss. Each new shape compiles once."""
         self.optimizer.learning_rate = learning_rate

@@ -44,7 +44,7 @@ def online_rows() -> Iterator[Row]:
     period = np.repeat(times, _CALL_SAMPLES).astype(int) // _SCORED_SECONDS
     retrained, frozen, wmmse = (
         np.bincount(period, served.sum_rate(chosen))
-        for chosen in (power, model.powers(served), solvers.wmmse(served))
+        for chosen in (power, model.runner.powers(served), solvers.wmmse(served))
     )
     share, lead = 100 * retrained / wmmse, 100 * (retrained - frozen) / wmmse
     reached = np.flatnonzero((share >= 90) & (lead >= 3))

@@ -11,9 +11,9 @@ from solvers.d2d.pairs import as_pairs
 from solvers.d2d.polish import polish
 from solvers.errors import InputError
 from solvers.problems import D2D, Interference, Problem
-from solvers.problems.d2d import D2DForm
+from solvers.problems.d2d import OBJECTIVES, D2DForm
 from solvers.problems.interference import InterferenceForm
-from solvers.registry import serves
+from solvers.registry import Scope, serves
 from solvers.support.parallel import allocate_in_pieces
 
 RANGE_DB = 70.0
@@ -35,15 +35,15 @@ def _levels(problem: Problem) -> tuple[int, int, int]:
     return levels * (levels >= COARSEST_LEVELS), pairs, channels
 
 
-def _quick(problem: Problem) -> bool:
+def _seconds(problem: Problem) -> float:
     levels, pairs, channels = _levels(problem)
     if levels == 0:
-        return False
+        return np.inf
     scan, polishing = 4e-10 * levels ** (pairs * channels), 5e-5 * 2 ** (pairs * channels)
-    return len(problem) * (scan + polishing + 3e-8 * pairs * levels**pairs) < 10
+    return scan + polishing + 3e-8 * pairs * levels**pairs
 
 
-@serves(D2D, Interference, quick=_quick)
+@serves(Scope(D2D, OBJECTIVES), Interference, seconds=_seconds)
 def exhaustive(problem: Problem) -> FloatArray:
     """Try every combination of power levels, and polish the best of each on-off pattern.
 

@@ -13,5 +13,5 @@ def as_pairs(form: D2DForm | InterferenceForm) -> tuple[D2DForm, FloatArray]:
         return form, np.ones(form.min_rate.shape)
     zeros, ones = np.zeros(form.weights.shape), np.ones(form.weights.shape)
     snr, leak = form.snr[..., np.newaxis], zeros[..., np.newaxis]
-    pairs = D2DForm(np, snr, leak, zeros, budget=ones, circuit=ones, objective=zeros[:, 0])
+    pairs = D2DForm(np, snr, leak, zeros, budget=ones, circuit=ones)
     return pairs, form.weights

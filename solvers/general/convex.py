@@ -16,11 +16,7 @@ _ACCURACY = dict.fromkeys(_TOLERANCES, 1e-10) | {f"reduced_{name}": 1e-7 for nam
 """What Clarabel aims for, and the least that it may settle for."""
 
 
-def _quick(problem: SingleLink | OFDMA) -> bool:
-    return len(problem) * (1e-2 + 5e-5 * problem.shape[-1]) < 8
-
-
-@serves(SingleLink, OFDMA, quick=_quick)
+@serves(SingleLink, OFDMA, seconds=lambda problem: 1.25e-2 + 6e-5 * problem.shape[-1])
 def convex(problem: SingleLink | OFDMA) -> FloatArray:
     """Return the optimum that Clarabel finds through CVXPY, one sample at a time.
 

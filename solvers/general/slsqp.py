@@ -12,10 +12,10 @@ from solvers.errors import InputError, SolverError
 from solvers.general.baselines import equal_power
 from solvers.general.gradients import efficiency_gradient, multicell_gradient, rate_jacobian
 from solvers.problems import D2D, Interference, MultiCell
-from solvers.problems.d2d import D2DForm
-from solvers.problems.form import TOLERANCE
+from solvers.problems.d2d import OBJECTIVES, D2DForm
+from solvers.problems.limits import TOLERANCE
 from solvers.problems.multi_cell import MultiCellForm
-from solvers.registry import serves
+from solvers.registry import Scope, serves
 
 Smooth: TypeAlias = tuple[Callable[[FloatArray], Any], Callable[[FloatArray], FloatArray]]
 """A function and its derivative."""
@@ -27,12 +27,12 @@ _ATTEMPTS = 6
 _ACCURACY = 1e-9
 
 
-def _quick(problem: MultiCell | Interference | D2D) -> bool:
+def _seconds(problem: MultiCell | Interference | D2D) -> float:
     powers = math.prod(problem.power_shape[1:])
-    return len(problem) * (0.01 + 5e-4 * powers + 1e-7 * powers**3) < 10
+    return 0.01 + 5e-4 * powers + 1e-7 * powers**3
 
 
-@serves(MultiCell, Interference, D2D, quick=_quick)
+@serves(MultiCell, Interference, Scope(D2D, OBJECTIVES), seconds=_seconds)
 def slsqp(problem: MultiCell | Interference | D2D) -> FloatArray:
     """Return the local optimum that SLSQP reaches from equal power, one sample at a time.
 

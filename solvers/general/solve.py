@@ -1,27 +1,32 @@
 """One call for the best practical answer to any problem."""
 
-from solvers.arrays import FloatArray
+from numpy.typing import NDArray
+
 from solvers.d2d.search import search_d2d
 from solvers.interference.search import search_interference
 from solvers.multicell.search import search_multicell
-from solvers.problems import D2D, OFDMA, PROBLEMS, Interference, MultiCell, Problem, SingleLink
-from solvers.registry import Allocator, serves
+from solvers.problems import D2D, OFDMA, Interference, MultiCell, Problem, SingleLink
+from solvers.problems.d2d import OBJECTIVES
+from solvers.registry import SOLVERS, Scope, serves
 from solvers.single_cell.water_filling import water_filling
+from solvers.support.options import checked_number
 
-_BEST: dict[type[Problem], Allocator] = {
-    SingleLink: water_filling,
-    OFDMA: water_filling,
-    Interference: search_interference,
-    MultiCell: search_multicell,
-    D2D: search_d2d,
-}
+serves(SingleLink, OFDMA, name="solve")(lambda problem, effort: water_filling(problem))
+serves(Interference, name="solve")(search_interference)
+serves(MultiCell, name="solve")(lambda problem, effort: search_multicell(problem))
+serves(Scope(D2D, OBJECTIVES), name="solve")(lambda problem, effort: search_d2d(problem))
 
 
-@serves(*PROBLEMS.values())
-def solve(problem: Problem) -> FloatArray:
-    """Return the best powers that can be had quickly.
+def solve(problem: Problem, effort: float = 1.0) -> NDArray:
+    """Return the best allocation that can be had quickly.
 
-    They are exact for SingleLink and OFDMA. The other problems are not convex, and get a
+    It is exact where the problem is convex or has a closed form. Elsewhere it comes from a
     multi-start search with a continuous polish.
+
+    Args:
+        effort: Scales the work that a search spends on each sample.
     """
-    return next(best for kind, best in _BEST.items() if isinstance(problem, kind))(problem)
+    return SOLVERS["solve"].case(problem).function(problem, checked_number("effort", effort))
+
+
+SOLVERS["solve"].function = solve

@@ -79,7 +79,7 @@ class _Proof:
         return max(self.bound, self.best) * self.bits * _ROUNDING
 
 
-@serves(Interference, quick=lambda problem: False)
+@serves(Interference, seconds=lambda problem: math.inf)
 def certify(
     problem: Interference, tol: float = 0.01, time_limit: float | None = None
 ) -> Certificate:

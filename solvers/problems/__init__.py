@@ -1,4 +1,4 @@
-"""The five problems, one a file."""
+"""The problems, one a file, and the objectives and limits that they are made of."""
 
 from solvers.problems.d2d import D2D
 from solvers.problems.interference import Interference

@@ -1,72 +1,52 @@
 """Device-to-device pairs that reuse the channels of a cellular link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from solvers.arrays import TINY, Namespace, Tensor, identity, indicator
-from solvers.errors import InputError
+from solvers.arrays import Namespace, Tensor, identity
 from solvers.problems.checks import Field
-from solvers.problems.form import TOLERANCE, Form
+from solvers.problems.form import USER_COLUMNS, Form
+from solvers.problems.limits import Budget, Limit, MinimumRate
+from solvers.problems.objectives import BUILT_IN, Objective
+from solvers.problems.packing import Column
 from solvers.problems.problem import Problem
-from solvers.support.options import checked_choice
 
 OBJECTIVES = ("rate", "efficiency", "power")
+"""Those for which networks have been trained."""
 
 
 @dataclass
 class D2DForm(Form):
     """The pairs alone, with the cellular transmitter counted as noise.
 
+    On channel m, SINR_k = snr[k, k, m]·x_km / (1 + Σ_{j≠k} snr[k, j, m]·x_jm).
+
     Attributes:
         snr: gain·max_power/(noise + cellular interference), shape (S, K, K, M).
         leak: Interference at the cellular receiver at full budget, over its limit; (S, K, M).
         min_rate: Shape (S, K).
-        budget: Each pair's budget over the largest, shape (S, K).
-        circuit: Circuit power over the largest budget, shape (S, K).
-        objective: A position in `OBJECTIVES`, shape (S,).
-
-    Packed, it has shape (S, K, K + 5, M), with the last five in that order after the transmitters.
     """
+
+    COLUMNS = (Column("leak", wide=True), Column("min_rate"), *USER_COLUMNS[1:])
 
     leak: Tensor
     min_rate: Tensor
-    budget: Tensor
-    circuit: Tensor
-    objective: Tensor
 
     @classmethod
     def from_fields(cls, xp: Namespace, fields: dict[str, Any]) -> Self:
-        gain, max_power = fields["gain"], fields["max_power"]
-        budgets = cls.budgets(xp, fields)
+        gain, budgets = fields["gain"], cls.budgets(xp, fields)
         cellular = gain[:, 1:, 0] * xp.expand_dims(fields["cellular_power"], 1)
         floor = xp.expand_dims(fields["noise"], -1) + cellular
-        largest = xp.max(max_power, axis=-1, keepdims=True)
-        unit = xp.where(largest > 0.0, largest, xp.ones_like(largest))
         return cls(
             xp,
             snr=gain[:, 1:, 1:] / xp.expand_dims(floor, 2) * xp.expand_dims(budgets, 1),
             leak=gain[:, 0, 1:] / xp.expand_dims(fields["interference_limit"], 1) * budgets,
             min_rate=fields["min_rate"],
-            budget=max_power / unit,
-            circuit=fields["circuit_power"] / unit,
-            # Never zero times an array, which LiteRT folds into one of no size.
-            objective=xp.sign(unit[:, 0]) * (OBJECTIVES.index(fields["objective"]) + 1.0) - 1.0,
+            **cls.user_terms(xp, fields),
         )
-
-    @classmethod
-    def unpack(cls, xp: Namespace, packed: Tensor) -> Self:
-        min_rate, budget, circuit = (packed[:, :, column, 0] for column in (-4, -3, -2))
-        snr, leak, objective = packed[:, :, :-5], packed[:, :, -5], packed[:, 0, -1, 0]
-        return cls(xp, snr, leak, min_rate, budget, circuit, objective)
-
-    def pack(self) -> Tensor:
-        xp = self.xp
-        per_pair = (self.min_rate, self.budget, self.circuit, xp.expand_dims(self.objective, -1))
-        columns = [xp.ones_like(self.leak) * xp.expand_dims(column, -1) for column in per_pair]
-        return xp.concatenate([self.snr, xp.stack([self.leak, *columns], axis=2)], axis=2)
 
     @staticmethod
     def budgets(xp: Namespace, fields: dict[str, Any]) -> Tensor:
@@ -86,9 +66,15 @@ class D2DForm(Form):
         """`snr` with each pair's own entries at zero."""
         return self.snr * (1.0 - self._own)
 
+    @property
+    def snr_like_gain(self) -> Tensor:
+        """Row 0 is `leak`. Column 0 is zero, as the cellular transmitter is in the noise."""
+        heard = self.xp.concatenate([self.xp.expand_dims(self.leak, 1), self.snr], axis=1)
+        return self.xp.pad(heard, ((0, 0), (0, 0), (1, 0), (0, 0)))
+
     def pursues(self, objective: str) -> Tensor:
         """Return 1.0 for the samples that have this objective and 0.0 for the rest."""
-        return indicator(self.xp, self.objective, float(OBJECTIVES.index(objective)))
+        return self.objective.matches(objective) * self.xp.ones_like(self.min_rate[:, 0])
 
     def disturbance(self, fraction: Tensor) -> Tensor:
         """Return noise plus interference, over noise, shape (S, K, M)."""
@@ -107,32 +93,20 @@ class D2DForm(Form):
 
     def efficiency(self, fraction: Tensor) -> Tensor:
         """Return Σ rate/(power + circuit power), with power in units of the largest budget."""
-        drawn = self.xp.maximum(self.budget * self.spent(fraction) + self.circuit, TINY)
-        return self.xp.sum(self.rates(fraction) / drawn, axis=-1)
+        return replace(self, objective=BUILT_IN["efficiency"], unit=1.0).value(fraction)
 
     def total_power(self, fraction: Tensor) -> Tensor:
         """Return the power of all pairs, in units of the largest budget."""
-        return self.xp.sum(self.budget * self.spent(fraction), axis=-1)
+        return replace(self, objective=BUILT_IN["power"], unit=1.0).value(fraction)
 
-    def value(self, fraction: Tensor) -> Tensor:
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        """Each pair's budget, each channel's interference limit, and the minimum rates."""
+        xp = self.xp
         return (
-            self.pursues("rate") * self.sum_rate(fraction)
-            + self.pursues("efficiency") * self.efficiency(fraction)
-            + self.pursues("power") * self.total_power(fraction)
-        )
-
-    def project(self, fraction: Tensor, ceiling: float = 1.0) -> Tensor:
-        """Scale each pair to its budget, then each channel to its interference limit."""
-        xp = self.xp
-        fraction = xp.maximum(fraction, 0.0)
-        fraction = fraction * xp.expand_dims(self.shrink(self.spent(fraction), ceiling), -1)
-        return fraction * xp.expand_dims(self.shrink(self.leaked(fraction), ceiling), 1)
-
-    def satisfied(self, fraction: Tensor) -> Tensor:
-        xp = self.xp
-        return xp.logical_and(
-            xp.all(self.leaked(fraction) <= 1 + TOLERANCE, axis=-1),
-            xp.all(self.rates(fraction) >= self.min_rate * (1 - TOLERANCE), axis=-1),
+            Budget(xp, self.spent, lambda factor: xp.expand_dims(factor, -1)),
+            Budget(xp, self.leaked, lambda factor: xp.expand_dims(factor, 1)),
+            MinimumRate(xp, self.rates, self.min_rate),
         )
 
 
@@ -149,8 +123,7 @@ class D2D(Problem[D2DForm]):
             channel: a scalar, (M,) or (S, M). Infinity sets no limit.
         min_rate: The rate that each pair must get, in bit/s/Hz: a scalar, (K,) or (S, K).
         circuit_power: What each pair draws besides transmit power: a scalar, (K,) or (S, K).
-        objective: "rate" maximises the sum rate, "efficiency" maximises
-            Σ rate/(power + circuit_power), and "power" minimises the total power.
+        objective: As for `Interference`, with every weight 1.
     """
 
     NAME = "d2d"
@@ -158,10 +131,10 @@ class D2D(Problem[D2DForm]):
     FIELDS: ClassVar = {
         "noise": Field("pair", 1, skip=1, positive=True),
         "max_power": Field("pair", 2, skip=1),
-        "cellular_power": Field("channel", 3),
-        "interference_limit": Field("channel", 3, positive=True, unbounded=True),
+        "cellular_power": Field("channel", 3, dimension=(0, 1)),
+        "interference_limit": Field("channel", 3, positive=True, unbounded=True, dimension=(1, 0)),
         "min_rate": Field("pair", 1, skip=1),
-        "circuit_power": Field("pair", 2, skip=1),
+        "circuit_power": Field("pair", 2, skip=1, dimension=(0, 1)),
     }
     FORM = D2DForm
 
@@ -175,25 +148,19 @@ class D2D(Problem[D2DForm]):
         interference_limit: ArrayLike,
         min_rate: ArrayLike = 0.0,
         circuit_power: ArrayLike = 0.0,
-        objective: str = "rate",
+        objective: str | Objective = "rate",
     ) -> None:
-        checked_choice("objective", objective, OBJECTIVES)
-        limits = {
-            "noise": noise,
-            "max_power": max_power,
-            "cellular_power": cellular_power,
-            "interference_limit": interference_limit,
-            "min_rate": min_rate,
-            "circuit_power": circuit_power,
-        }
-        super().__init__(gain, **limits)
-        if objective == "efficiency" and not self._arrays["circuit_power"].all():
-            raise InputError(
-                "the efficiency objective needs a positive circuit_power: "
-                "without one it only grows as the power falls."
-            )
-        self._settings["objective"] = objective
-        self.minimised = objective == "power"
+        super().__init__(
+            gain,
+            noise=noise,
+            max_power=max_power,
+            cellular_power=cellular_power,
+            interference_limit=interference_limit,
+            min_rate=min_rate,
+            circuit_power=circuit_power,
+            objective=objective,
+        )
+        self._settings.setdefault("objective", objective)  # label folders' digests hold it
 
     def _fits(self, sample_shape: tuple[int, ...]) -> bool:
         return sample_shape[0] == sample_shape[1] >= 2

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from solvers.arrays import Namespace, Tensor, indicator, positions
 from solvers.errors import InputError
 from solvers.problems.checks import Field
-from solvers.problems.form import TOLERANCE, Form
+from solvers.problems.form import Form
+from solvers.problems.limits import TOLERANCE, Budget, Limit
 from solvers.problems.problem import Problem
 
 
@@ -42,7 +43,7 @@ class MultiCellForm(Form):
         return cls(xp, snr, member * xp.expand_dims(shares, -1))
 
     @classmethod
-    def unpack(cls, xp: Namespace, packed: Tensor) -> Self:
+    def unpack(cls, xp: Namespace, packed: Tensor, *served: Any) -> Self:  # type: ignore[override]
         return cls(xp, packed[:, :, :, :-1], packed[:, :, :, -1])
 
     def pack(self) -> Tensor:
@@ -92,11 +93,10 @@ class MultiCellForm(Form):
         # Not a sum over `station_power`: XLA miscompiles that gradient beside the rate's.
         return self.xp.sum(self.airtime * self.xp.sum(fraction, axis=-1, keepdims=True), axis=1)
 
-    def project(self, fraction: Tensor, ceiling: float = 1.0) -> Tensor:
+    @property
+    def limits(self) -> tuple[Limit, ...]:
         xp = self.xp
-        fraction = xp.maximum(fraction, 0.0)
-        factor = xp.expand_dims(self.shrink(self.spent(fraction), ceiling), -1)
-        return fraction * xp.matmul(self.member, factor)
+        return (Budget(xp, self.spent, lambda f: xp.matmul(self.member, xp.expand_dims(f, -1))),)
 
 
 class MultiCell(Problem[MultiCellForm]):
@@ -119,7 +119,7 @@ class MultiCell(Problem[MultiCellForm]):
     FIELDS: ClassVar = {
         "noise": Field("user", 1, positive=True),
         "max_power": Field("station", 2),
-        "serving": Field("user", 1, optional=True),
+        "serving": Field("user", 1, optional=True, dtype=np.int64),
         "shares": Field("user", 1, optional=True),
     }
     FORM = MultiCellForm
@@ -135,23 +135,16 @@ class MultiCell(Problem[MultiCellForm]):
     ) -> None:
         super().__init__(gain, noise=noise, max_power=max_power, serving=serving, shares=shares)
         stations = self.shape[2]
-        chosen = self._gain.sum(axis=-1).argmax(axis=-1) if serving is None else None
-        chosen = self._arrays["serving"] if chosen is None else chosen
-        if chosen.max() >= stations or (chosen % 1).any():
+        if serving is None:
+            self._derive("serving", self._gain.sum(axis=-1).argmax(axis=-1))
+        if self._arrays["serving"].max() >= stations:
             raise InputError(f"serving must hold whole station numbers from 0 to {stations - 1}.")
-        self._keep("serving", chosen.astype(np.int64))
         member = _membership(np, self.fields())
         if shares is None:
-            self._keep("shares", _equal_shares(np, member))
+            self._derive("shares", _equal_shares(np, member))
         busiest = np.einsum("su,sub->sb", self.fields()["shares"], member).max()
         if busiest > 1 + TOLERANCE:
             raise InputError(f"shares must add up to at most 1 in each cell, not {busiest:.4g}.")
-        self._default_shares = shares is None
-
-    def replace(self, **changes: Any) -> Self:
-        if self._default_shares:
-            changes.setdefault("shares", None)
-        return super().replace(**changes)
 
     @property
     def power_shape(self) -> tuple[int, ...]:

@@ -4,9 +4,10 @@ from typing import Any, ClassVar, Self
 
 from numpy.typing import ArrayLike
 
-from solvers.arrays import Namespace, Tensor, first_maximum
+from solvers.arrays import Namespace, Tensor, indicator, positions
 from solvers.problems.checks import Field
-from solvers.problems.form import TOLERANCE, Form
+from solvers.problems.form import Form
+from solvers.problems.limits import Budget, Limit, OneUser
 from solvers.problems.problem import Problem
 
 
@@ -28,16 +29,16 @@ class OFDMAForm(Form):
     def spent(self, fraction: Tensor) -> Tensor:
         return self.xp.sum(self.xp.sum(fraction, axis=1), axis=-1, keepdims=True)
 
-    def project(self, fraction: Tensor, ceiling: float = 1.0) -> Tensor:
-        """Keep the user with the most power on each subcarrier, then scale to the budget."""
+    @property
+    def limits(self) -> tuple[Limit, ...]:
         xp = self.xp
-        fraction = xp.maximum(fraction, 0.0) * first_maximum(xp, fraction, axis=1)
-        return fraction * xp.expand_dims(self.shrink(self.spent(fraction), ceiling), -1)
+        return (OneUser(xp), Budget(xp, self.spent, lambda factor: xp.expand_dims(factor, -1)))
 
-    def satisfied(self, fraction: Tensor) -> Tensor:
-        xp = self.xp
-        alone = xp.sum(fraction, axis=1) <= xp.max(fraction, axis=1) * (1 + TOLERANCE)
-        return xp.all(alone, axis=-1)
+    def even(self) -> Tensor:
+        """Return round robin: subcarrier n goes to user n modulo U."""
+        xp, ones = self.xp, super().even()
+        user, subcarrier = xp.cumsum(ones, axis=1) - 1.0, positions(xp, ones)
+        return indicator(xp, xp.mod(subcarrier, xp.sum(ones, axis=1, keepdims=True)), user)
 
 
 class OFDMA(Problem[OFDMAForm]):

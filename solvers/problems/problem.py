@@ -1,4 +1,4 @@
-"""What the five problems share: checked data, slicing by sample and scoring."""
+"""What every problem shares: checked data, slicing by sample and scoring."""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -8,16 +8,32 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solvers.arrays import BoolArray, FloatArray
+from solvers.arrays import BoolArray, FloatArray, as_complex, as_real
 from solvers.errors import InputError
-from solvers.problems.checks import Field, check_snr, checked_field, checked_gain, numeric
-from solvers.problems.form import TOLERANCE, Form
+from solvers.problems import storage
+from solvers.problems.checks import (
+    Field,
+    check_consistent,
+    check_snr,
+    checked_field,
+    checked_gain,
+    numeric,
+)
+from solvers.problems.form import Form
+from solvers.problems.objectives import Objective, as_objective
 from solvers.support.atomic import PathLike
 
 F = TypeVar("F", bound=Form)
 
 PIECE_VALUES = 2**18
 """Gains in a piece of a batch: few enough that its temporary arrays stay in cache."""
+_SCORING = ("form", "rates", "sum_rate", "value", "feasible", "minimised", "objective")
+"""What allocators take from a problem's form, so that a subclass cannot change it here."""
+
+
+def _frozen(array: NDArray) -> NDArray:
+    array.flags.writeable = False
+    return array
 
 
 def _broadcast(array: NDArray, shape: tuple[int, ...]) -> NDArray:
@@ -32,48 +48,86 @@ class Problem(ABC, Generic[F]):
 
     Each keyword is an attribute, shaped as it was given. Solvers and networks work on `form()`.
 
+    A subclass with keywords or a `FORM` of its own is a new kind of problem.
+
     Attributes:
         single: Whether the sample axis was left out, in which case results leave it out too.
     """
 
     NAME: ClassVar[str]
-    """The name on the command line and in saved files."""
+    """The name on the command line and in saved files; by default, the class's."""
     AXES: ClassVar[tuple[str, ...]]
     """The axes of one sample's gain."""
+    CHANNEL: ClassVar[str] = "gain"
+    """The name of the first argument, which is the attribute `gain` too."""
     FIELDS: ClassVar[dict[str, Field]]
     """The numeric keywords."""
     FORM: type[F]
-    minimised: bool = False
-    """Whether a lower `value` is better."""
+    _rescored: ClassVar[bool] = False
 
-    def __init__(self, gain: ArrayLike, **keywords: Any) -> None:
-        checked = checked_gain(gain)
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.NAME = vars(cls).get("NAME", cls.__name__)
+        cls._rescored = cls._rescored or any(name in vars(cls) for name in _SCORING)
+        storage.register(cls)
+
+    def __init__(self, gain: ArrayLike, objective: Any = None, **keywords: Any) -> None:
+        checked = checked_gain(gain, self.CHANNEL, self.FORM.COMPLEX)
         self.single = checked.ndim == len(self.AXES)
         batch = checked[np.newaxis] if self.single else checked
         if batch.ndim != len(self.AXES) + 1 or not self._fits(batch.shape[1:]):
             raise InputError(
-                f"gain has shape {checked.shape}, but {type(self).__name__} takes "
+                f"{self.CHANNEL} has shape {checked.shape}, but {type(self).__name__} takes "
                 f"{self._expected_shape()}. For a file in another order, pass --axes."
             )
-        batch.flags.writeable = False
-        self._gain = batch
-        self._settings: dict[str, str] = {}
+        self._gain = _frozen(batch)
+        self._settings: dict[str, Any] = {}
         self._arrays: dict[str, NDArray] = {}
+        self._derived: tuple[str, ...] = ()
+        if objective is not None and (chosen := as_objective(objective)) != self.FORM.OBJECTIVE:
+            self._settings["objective"] = chosen.name if chosen.built_in else chosen
         for name, given in keywords.items():
-            if given is not None or not self.FIELDS[name].optional:
-                self._keep(name, checked_field(name, given, self.FIELDS[name], batch.shape))
+            self._take(name, given)
         check_snr(batch, self._arrays["noise"], self._arrays["max_power"])
+        check_consistent(self.objective, self._arrays)
+
+    def _take(self, name: str, given: Any) -> None:
+        """Keep a keyword, unless it is left out or is a switch that is off."""
+        field = self.FIELDS[name]
+        if given is None and (field.optional or field.neutral is not None):
+            return
+        array = False if given is False else checked_field(name, given, field, self.shape)
+        if field.dtype is np.bool_:
+            if not np.any(array):
+                return
+            if not np.all(array):
+                raise InputError(f"{name} must be the same in every sample.")
+            array = True
+        self._arrays[name] = _frozen(np.asarray(array))
+
+    def _derive(self, name: str, array: NDArray) -> None:
+        """Keep a default that follows from the rest, and so follows it through `replace`."""
+        self._arrays[name], self._derived = _frozen(array), (*self._derived, name)
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> Self:
+        """Undo `fields`."""
+        keywords = dict(fields)
+        gain = keywords.pop("gain")
+        return cls(as_complex(gain) if cls.FORM.COMPLEX else gain, **keywords)
 
     @classmethod
     def example(cls, sample_shape: tuple[int, ...]) -> Self:
         """Return a one-sample problem in which every gain and every required limit is 1."""
-        parameters = inspect.signature(cls).parameters.values()
-        limits: dict[str, Any] = {p.name: 1.0 for p in parameters if p.default is p.empty}
-        return cls(**(limits | {"gain": np.ones((1, *sample_shape))}))
+        parameters = list(inspect.signature(cls).parameters.values())[1:]
+        named = {p.name for p in parameters if p.default is p.empty} & cls.FIELDS.keys()
+        limits: dict[str, Any] = dict.fromkeys({"noise", "max_power", *named}, 1.0)
+        return cls(np.ones((1, *sample_shape)), **limits)
 
-    def _keep(self, name: str, array: NDArray) -> None:
-        array.flags.writeable = False
-        self._arrays[name] = array
+    def behaves_as(self, kind: type["Problem"]) -> bool:
+        """Return whether an allocator for `kind`, one of its classes, scores it rightly."""
+        same = kind is Problem or (self.FORM, self.FIELDS) == (kind.FORM, kind.FIELDS)
+        return same and not self._rescored
 
     def _fits(self, sample_shape: tuple[int, ...]) -> bool:
         return True
@@ -82,11 +136,11 @@ class Problem(ABC, Generic[F]):
         return f"(sample, {', '.join(self.AXES)})"
 
     def _per_sample(self, name: str) -> bool:
-        return self._arrays[name].ndim == (1 if self.FIELDS[name].axis is None else 2)
+        return self._arrays[name].ndim == len(self.FIELDS[name].shape(self.shape))
 
     @property
-    def gain(self) -> FloatArray:
-        """Linear power gains."""
+    def gain(self) -> NDArray:
+        """Linear power gains, or h where allocations are complex."""
         return self.as_given(self._gain)
 
     @property
@@ -99,22 +153,55 @@ class Problem(ABC, Generic[F]):
     def power_shape(self) -> tuple[int, ...]:
         """The shape of an allocation with its sample axis."""
 
+    @property
+    def dtype(self) -> type:
+        """The type of an allocation's entries."""
+        return np.complex128 if self.FORM.COMPLEX else np.float64
+
+    @property
+    def objective(self) -> Objective:
+        """What `value` is. A built-in one equals its name."""
+        return as_objective(self._settings.get("objective", self.FORM.OBJECTIVE))
+
+    @property
+    def minimised(self) -> bool:
+        """Whether a lower `value` is better."""
+        return self.objective.minimised
+
+    @property
+    def demands(self) -> set[str]:
+        """The further keywords that make a difference here, which an allocator must serve."""
+        further = (
+            (n, a, self.FIELDS[n]) for n, a in self._arrays.items() if self.FIELDS[n].further
+        )
+        return {name for name, array, field in further if (array != field.neutral).any()}
+
     def __getattr__(self, name: str) -> Any:
+        if name == self.CHANNEL != "gain":
+            return self.gain
         if name.startswith("_") or name not in (*self.FIELDS, *self._settings):
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        if name in self.FIELDS and self.FIELDS[name].dtype is np.bool_:
+            return name in self._arrays
         return self.keywords().get(name)
 
-    def keywords(self) -> dict[str, Any]:
-        """Return the keywords that rebuild this problem from `gain`."""
+    def keywords(self, derived: bool = True) -> dict[str, Any]:
+        """Return the keywords that rebuild this problem from `gain`.
+
+        Args:
+            derived: Whether to include the defaults that were worked out from the rest.
+        """
         arrays = {
             name: self.as_given(array) if self._per_sample(name) else array[()]
             for name, array in self._arrays.items()
+            if derived or name not in self._derived
         }
         return arrays | self._settings
 
     def replace(self, **changes: Any) -> Self:
         """Return a problem like this one with another `gain` or other keywords."""
-        return type(self)(**({"gain": self.gain} | self.keywords() | changes))
+        gain = changes.pop(self.CHANNEL, changes.pop("gain", self.gain))
+        return type(self)(gain, **self.keywords(derived=False) | changes)
 
     def fields(self) -> dict[str, Any]:
         """Return `gain` and the keywords, the numeric ones broadcast to every sample and link."""
@@ -122,20 +209,21 @@ class Problem(ABC, Generic[F]):
             name: _broadcast(array, self.FIELDS[name].shape(self.shape))
             for name, array in self._arrays.items()
         }
-        return {"gain": self._gain} | arrays | self._settings
+        return {"gain": as_real(self._gain)} | arrays | self._settings
 
     def form(self) -> F:
         """Return the dimensionless form, in float64 and with a sample axis."""
         return self.FORM.from_fields(np, self.fields())
 
-    def to_watts(self, fraction: NDArray) -> FloatArray:
-        """Turn batched fractions of the budget into batched powers."""
-        return fraction * self.FORM.budgets(np, self.fields())
+    def to_watts(self, fraction: NDArray) -> NDArray:
+        """Turn batched fractions of the budget into a batched allocation."""
+        power = fraction * self.FORM.budgets(np, self.fields())
+        return as_complex(power) if self.FORM.COMPLEX else power
 
     def to_fractions(self, power: ArrayLike) -> FloatArray:
-        """Turn powers into batched fractions of the budget; a zero budget gives zero."""
-        batch, budgets = self.checked_power(power), self.FORM.budgets(np, self.fields())
-        return np.divide(batch, budgets, out=np.zeros_like(batch), where=budgets > 0)
+        """Turn an allocation into batched fractions of the budget; a zero budget gives zero."""
+        batch, budgets = as_real(self.checked_power(power)), self.FORM.budgets(np, self.fields())
+        return np.divide(batch, budgets, out=np.zeros(batch.shape), where=budgets > 0)
 
     def as_given(self, batched: NDArray) -> NDArray:
         """Drop the sample axis of a result if the problem came without one."""
@@ -151,11 +239,11 @@ class Problem(ABC, Generic[F]):
         part = object.__new__(type(self))  # a third of the time of copy.copy, on every call
         part.__dict__.update(self.__dict__)
         part.single = single
-        part._gain = self._gain[rows]
+        part._gain = _frozen(self._gain[rows])
         if isinstance(index, tuple) or part.shape[1:] != self.shape[1:] or len(part) == 0:
             raise InputError(f"index {index!r} does not select samples out of {len(self)}.")
         part._arrays = {
-            name: array[rows] if self._per_sample(name) and len(array) > 1 else array
+            name: _frozen(array[rows]) if self._per_sample(name) and len(array) > 1 else array
             for name, array in self._arrays.items()
         }
         return part
@@ -166,28 +254,38 @@ class Problem(ABC, Generic[F]):
         for start in range(first, len(self), step):
             yield slice(start, min(start + step, len(self)))
 
-    def checked_power(self, power: ArrayLike) -> FloatArray:
-        """Return `power` as a float64 batch, or raise if it is not shaped like an allocation."""
-        array = numeric("power", power).astype(np.float64, copy=False)
+    def checked_power(self, power: ArrayLike) -> NDArray:
+        """Return `power` as a batch, or raise if it is not shaped like an allocation."""
+        kinds = "biufc" if self.FORM.COMPLEX else "biuf"
+        array: NDArray = numeric("power", power, kinds).astype(self.dtype, copy=False)
         expected = self.power_shape[1:] if self.single else self.power_shape
         if array.shape not in (self.power_shape, self.power_shape[1:]):
             raise InputError(f"power has shape {array.shape}, but this problem takes {expected}.")
         return np.broadcast_to(array, self.power_shape)
 
-    def _score(self, power: FloatArray, formula: Callable[[F, FloatArray], NDArray]) -> NDArray:
-        """Apply a formula to watts, by way of the form in which every budget is one watt."""
-        scores = []
-        for rows in self.pieces():
-            fields = self[rows].fields()
-            fields["max_power"] = np.ones_like(fields["max_power"])
-            scores.append(formula(self.FORM.from_fields(np, fields), power[rows]))
-        return np.concatenate(scores)
+    def physical(self, batch: NDArray) -> BoolArray:
+        """Return whether each entry of an allocation is finite and, as a power, not negative."""
+        return np.isfinite(batch) & (self.FORM.COMPLEX or batch >= 0)
+
+    def _overdrawn(self, batch: NDArray) -> BoolArray:
+        """Return whether each sample spends a budget of zero, of which there is no fraction."""
+        if self._arrays["max_power"].all():
+            return np.zeros(len(self), bool)
+        spends = (self.FORM.budgets(np, self.fields()) == 0) & (as_real(batch) != 0)
+        return spends.reshape(len(self), -1).any(axis=1)
+
+    def _score(self, batch: NDArray, formula: Callable[[F, FloatArray], NDArray]) -> NDArray:
+        parts = ((self[rows], batch[rows]) for rows in self.pieces())
+        return np.concatenate([formula(p.form(), p.to_fractions(power)) for p, power in parts])
 
     def _measure(self, power: ArrayLike, formula: Callable[[F, FloatArray], NDArray]) -> NDArray:
-        batch = self.checked_power(power)
-        if not (batch.min() >= 0 and np.isfinite(batch.max())):
+        batch, scored = self.checked_power(power), self
+        if not self.physical(batch).all():
             raise InputError("power has negative, NaN or infinite values, so it has no rate.")
-        return self.as_given(self._score(batch, formula))
+        if (overdrawn := self._overdrawn(batch)).any():
+            budgets = self.fields()["max_power"].T
+            scored = self[:].replace(max_power=np.where(budgets > 0, budgets, overdrawn).T)
+        return self.as_given(scored._score(batch, formula))
 
     def rates(self, power: ArrayLike) -> FloatArray:
         """Return each user's unweighted rate in bit/s/Hz, shape (S, users)."""
@@ -204,20 +302,17 @@ class Problem(ABC, Generic[F]):
     def feasible(self, power: ArrayLike) -> BoolArray:
         """Return whether each sample meets every constraint to 1e-6, relative; shape (S,)."""
         batch = self.checked_power(power)
-        physical = (batch >= 0) & np.isfinite(batch)
+        physical = self.physical(batch)
         batch = np.where(physical, batch, 0.0)
-        limit = self.fields()["max_power"].reshape(len(self), -1) * (1 + TOLERANCE)
         return self.as_given(
             physical.reshape(len(self), -1).all(axis=1)
-            & (self._score(batch, self.FORM.spent) <= limit).all(axis=1)
+            & ~self._overdrawn(batch)
             & self._score(batch, self.FORM.satisfied)
         )
 
     def save(self, path: PathLike) -> None:
         """Write an `.npz` file that `solvers.load` reads."""
-        from solvers.problems.storage import save  # storage imports every problem
-
-        save(self, path)
+        storage.save(self, path)
 
     def __repr__(self) -> str:
         sizes = zip(("sample", *self.AXES), self.shape, strict=True)

@@ -9,6 +9,7 @@ from solvers.arrays import Namespace, Tensor
 from solvers.errors import InputError
 from solvers.problems.checks import Field
 from solvers.problems.form import Form
+from solvers.problems.limits import Budget, Limit
 from solvers.problems.problem import Problem
 
 
@@ -32,9 +33,12 @@ class SingleLinkForm(Form):
     def spent(self, fraction: Tensor) -> Tensor:
         return self.xp.sum(fraction, axis=-1, keepdims=True)
 
-    def project(self, fraction: Tensor, ceiling: float = 1.0) -> Tensor:
-        fraction = self.xp.maximum(fraction, 0.0)
-        return fraction * self.shrink(self.spent(fraction), ceiling)
+    def power(self, fraction: Tensor) -> Tensor:
+        return self.unit * self.spent(fraction)
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        return (Budget(self.xp, self.spent),)
 
 
 class SingleLink(Problem[SingleLinkForm]):

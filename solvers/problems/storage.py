@@ -1,43 +1,67 @@
 """Problems as `.npz` files.
 
-Format 1 holds `format_version`, `problem` (the kind's name), `gain` and one entry a keyword.
+A file holds `format_version`, `problem` (the kind's name), `gain` and one entry a keyword. Format 2
+has more kinds and keywords than format 1, and leaves out a default that follows from the gains.
 """
 
 import zipfile
 import zlib
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
 from solvers.errors import InputError
-from solvers.problems import PROBLEMS, Problem
 from solvers.problems.checks import check_size
+from solvers.problems.objectives import Objective
 from solvers.support.atomic import PathLike, written_whole
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from solvers.problems.problem import Problem
+
+FORMAT_VERSION = 2
 SAVED_ENTRIES = ("format_version", "problem", "gain")
+_KINDS: dict[str, type["Problem"]] = {}
 
 
-def save(problem: Problem, path: PathLike) -> None:
+def register(kind: type["Problem"]) -> None:
+    """Let files name a class of problem, the package's or a user's."""
+    taken = _KINDS.get(kind.NAME)
+    if taken is not None and taken.__qualname__ != kind.__qualname__ and kind.__name__ != kind.NAME:
+        raise InputError(
+            f"{taken.__name__} has the NAME {kind.NAME!r}; give {kind.__name__} another."
+        )
+    _KINDS[kind.NAME] = kind
+
+
+def save(problem: "Problem", path: PathLike) -> None:
     """Write `problem` to `path`, whole or not at all."""
     if Path(path).suffix.lower() != ".npz":
         raise InputError(f"a problem is saved as .npz, so it cannot be named {path}.")
-    header: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "problem": problem.NAME,
-        "gain": problem.gain,
-    }
+    keywords = problem.keywords(derived=False)
+    if isinstance(keywords.get("objective"), Objective):
+        raise InputError(
+            f"a file never holds code, so it cannot keep the objective {problem.objective}; "
+            'save problem.replace(objective="rate"), and give it again after loading.'
+        )
+    header = dict(zip(SAVED_ENTRIES, (FORMAT_VERSION, problem.NAME, problem.gain), strict=True))
     with written_whole(path) as draft, draft.open("wb") as file:
-        np.savez(file, **(header | problem.keywords()))
+        np.savez(file, **(header | keywords))
 
 
-def saved_kind(path: PathLike, version: object, name: object) -> type[Problem]:
+def saved_kind(path: PathLike, version: object, name: object) -> type["Problem"]:
     """Return the class that a file's first two entries name, if this release can read it."""
-    if version != FORMAT_VERSION or name not in PROBLEMS:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(f"{path} holds a {name} problem in format {version}; upgrade rrmzoo.")
-    return PROBLEMS[str(name)]
+    return named_kind(name, path)
+
+
+def named_kind(name: object, holder: object) -> type["Problem"]:
+    """Return the class with this `NAME`, which `holder` refers to."""
+    if name not in _KINDS:
+        raise InputError(f"{holder} is for {name} problems; import their class, or upgrade rrmzoo.")
+    return _KINDS[str(name)]
 
 
 def npy_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype]:
@@ -54,7 +78,7 @@ def _entry(archive: zipfile.ZipFile, member: str) -> Any:
     return array.item() if array.ndim == 0 else array
 
 
-def load(path: PathLike) -> Problem:
+def load(path: PathLike) -> "Problem":
     """Read a problem that `Problem.save` wrote. Pickled entries are refused, never run."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -65,4 +89,5 @@ def load(path: PathLike) -> Problem:
         raise InputError(f"{path} is not a readable .npz file: {error}") from error
     if not entries.keys() >= set(SAVED_ENTRIES):
         raise InputError(f"{path} is not a saved problem; read bare arrays with rrmzoo.read.")
-    return saved_kind(path, entries.pop("format_version"), entries.pop("problem"))(**entries)
+    version, name, gain = map(entries.pop, SAVED_ENTRIES)
+    return saved_kind(path, version, name)(gain, **entries)

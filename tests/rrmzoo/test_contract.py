@@ -15,7 +15,7 @@ from rrmzoo.exporting.formats import CARD_PATH, FORMATS, backend
 from rrmzoo.presets.registry import PRESETS
 from rrmzoo.training.validation import merit
 
-pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 
 ONE_A_CLASS = list({preset.model: name for name, preset in reversed(PRESETS.items())}.values())
 POWERS = ("noise", "max_power", "cellular_power", "interference_limit", "circuit_power")
@@ -86,7 +86,7 @@ class TestEveryPreset:
         model = loaded(name)
         other = model.PROBLEM.example(tuple(size + 1 for size in draw(name).shape[1:]))
         if any(model.sizes):
-            with pytest.raises(solvers.InputError, match=r"presets that fit|train\.py"):
+            with pytest.raises(solvers.InputError, match=r"train\.py"):
                 model.allocate(other)
         else:
             assert within_limits(other, model.allocate(other))

@@ -18,16 +18,19 @@ SMALL = {
     solvers.D2D: ("underlay", "channels", {"min_rate": 0.0}),
 }
 RECEIVED = ("noise", "interference_limit")
-CASES = [
-    pytest.param(solver, kind, id=f"{name}-{kind.NAME}")
-    for name, solver in SOLVERS.items()
-    for kind in solver.problems
-]
 
 
 def draw(kind, size=2):
     scenario, axis, options = SMALL[kind]
     return rrmzoo.generate(scenario, samples=3, seed=1, **{axis: size}, **options)
+
+
+CASES = [
+    pytest.param(solver, kind, id=f"{name}-{kind.NAME}")
+    for name, solver in SOLVERS.items()
+    for kind in SMALL
+    if solver.serves(draw(kind))
+]
 
 
 @pytest.mark.parametrize(("solver", "kind"), CASES)

@@ -28,8 +28,8 @@ class QLearning:
 
     def run(self, model: Any, rng: np.random.Generator, scale: float) -> Iterator[float]:
         """Train `model` in place, and yield the loss after each episode."""
+        from rrmzoo.presets.recipes import FIRST_TRAINING_SEED
         from rrmzoo.training.dqn import Agent, Schedule
-        from rrmzoo.training.recipes import FIRST_TRAINING_SEED
 
         total = math.ceil(scale * self.steps)
         schedule = Schedule(decay=math.ceil(total / 2), together=_TOGETHER, updates=4)

@@ -23,7 +23,7 @@ def preset(
         config=sizes | {"layers": layers, "width": width, "ordered": True},
         problem=D2D,
         sizes=(1 + pairs, 1 + pairs, channels),
-        objective=objective,
+        objectives=(objective,),
         training=(
             "Without labels, on fresh underlay draws of 30 to 70 m. Beyond the paper: pairs and "
             "channels are sorted by strength; the graph projects onto the interference limit and "

@@ -7,7 +7,6 @@ import math
 import threading
 from typing import Self
 
-from rrmzoo.evaluation.methods import Method, allocator
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.training.finetuning import record_outcome
 from rrmzoo.training.online.retraining import FEWEST_SAMPLES, Retrainer, solved, trainable
@@ -16,7 +15,7 @@ from rrmzoo.training.online.window import Stretch, Window
 from rrmzoo.training.validation import merit
 from solvers import InputError, Problem
 from solvers.arrays import FloatArray
-from solvers.registry import SOLVERS, Allocator
+from solvers.registry import SOLVERS, Allocator, Method, as_allocator
 from solvers.support.options import checked_count
 
 _LOG = logging.getLogger("rrmzoo.online")
@@ -72,7 +71,7 @@ class OnlineAllocator:
             raise InputError(f"window must be at least {FEWEST_SAMPLES} samples, not {window}.")
         self._stop = threading.Event()
         self._retrainer = Retrainer(model, labels, steps, learning_rate, seed, self._pause)
-        self._yardstick = None if yardstick is None else allocator(yardstick, model.example())
+        self._yardstick = None if yardstick is None else as_allocator(yardstick, model.example())
         for name, solver in SOLVERS.items():  # loads or compiles their kernels
             if any(given in (name, solver, solver.function) for given in (labels, yardstick)):
                 solver(model.example())
@@ -115,7 +114,7 @@ class OnlineAllocator:
         with self._standby.serving() as model:
             model.check(problem)
             whole = self._window.continued(problem, model.lookback) if model.lookback else problem
-            power = model.powers(whole, start=len(whole) - len(problem))
+            power = model.runner.powers(whole, start=len(whole) - len(problem))
         self._window.add(problem)
         return problem.as_given(power)
 
@@ -184,4 +183,6 @@ class OnlineAllocator:
         first = max(self._retrainer.training_count(latest), len(latest) - max(1, count))
         best = merit(latest[first:], solved(yardstick, latest[first:], self._pause))
         with self._standby.serving() as model:
-            return merit(latest[first:], model.powers(latest, first)) / best if best else None
+            return (
+                merit(latest[first:], model.runner.powers(latest, first)) / best if best else None
+            )

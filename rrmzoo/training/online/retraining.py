@@ -8,15 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rrmzoo.evaluation.methods import Method, allocator
 from rrmzoo.models.allocation_model import AllocationModel, Batch, require_model
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner
 from rrmzoo.training.online.window import Layout, Stretch
-from rrmzoo.training.validation import improves, merits, training_count
+from rrmzoo.training.validation import clearly_better, merits, training_count
 from solvers import InputError, Problem, equal_power
 from solvers.arrays import FloatArray
-from solvers.registry import Allocator
+from solvers.registry import Allocator, Method, as_allocator
 from solvers.support.options import checked_count, optional_positive
 
 FEWEST_SAMPLES = 64
@@ -24,8 +23,6 @@ FEWEST_SAMPLES = 64
 _LARGE_GAINS = 2**22
 _MOST_HELD_OUT = 1000
 """Keeps the wait short before samples of a new environment are trained on."""
-_STANDARD_ERRORS = 2.0
-"""By how much new weights must win, so that a small or reused test does not let luck through."""
 _GAINS_A_SOLVE = 2**12
 
 
@@ -79,7 +76,7 @@ class Retrainer:
         require_model("retraining", model)
         if not (labels is None or isinstance(labels, str) or callable(labels)):
             raise InputError("labels must be a solver or its name, as the samples are yet to come.")
-        self._solver = None if labels is None else allocator(labels, model.example())
+        self._solver = None if labels is None else as_allocator(labels, model.example())
         self._budget = Budget(steps=checked_count("steps", steps))
         given_rate = optional_positive("learning_rate", learning_rate)
         self._learning_rate = given_rate or model.FINETUNE_RATE
@@ -100,7 +97,7 @@ class Retrainer:
             data = training_data(model, example, 1, self._solver and equal_power)
             samples = size if None in model.sizes else model.batch_size(example)
             self._learner.step(next(endless_batches(model, data, samples, self._rng)), 0.0)
-        model.powers(example)
+        model.runner.powers(example)
 
     def restart(self, model: AllocationModel) -> None:
         """Go on from this model's weights, with a fresh optimiser."""
@@ -143,7 +140,9 @@ class Retrainer:
         for stretch in stretches:
             self._pause()
             count = self.training_count(stretch.problem)
-            scores.append(merits(stretch.problem[count:], model.powers(stretch.problem, count)))
+            scores.append(
+                merits(stretch.problem[count:], model.runner.powers(stretch.problem, count))
+            )
         return np.concatenate(scores)
 
     def round(self, stretches: list[Stretch], serving: AllocationModel) -> Verdict:
@@ -155,6 +154,5 @@ class Retrainer:
                 raise FloatingPointError("retraining diverged; lower learning_rate.")
             self._pause()
         old, new = (self._merits(model, stretches) for model in (serving, self.student))
-        before, after = float(old.mean()), float(new.mean())
-        clear = abs(after - before) > _STANDARD_ERRORS * np.std(new - old) / math.sqrt(len(new))
-        return Verdict(before, after, bool(clear) and improves(stretches[0].problem, after, before))
+        better = clearly_better(stretches[0].problem, new, old)
+        return Verdict(float(old.mean()), float(new.mean()), better)

@@ -16,7 +16,7 @@ class Standby:
     def __init__(self, model: AllocationModel) -> None:
         self._copies = (model.clone(), model.clone())
         for copy in self._copies:
-            copy.powers(copy.example())
+            copy.runner.powers(copy.example())
         self._serving = 0
         self._users = [0, 0]
         self._changed = threading.Condition()

@@ -9,7 +9,7 @@ import rrmzoo
 import solvers
 from solvers.problems.d2d import OBJECTIVES
 
-pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 POWERS = ("noise", "max_power", "cellular_power", "interference_limit", "circuit_power")
 
 

@@ -11,7 +11,7 @@ from rrmzoo.losses import BudgetedSquaredError
 from rrmzoo.models.parts.runner import PIECE_VALUES
 from rrmzoo.training.batches import training_data
 
-pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 rng = np.random.default_rng
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import rrmzoo
 import solvers
 
-pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.presets.suitability.OutOfRangeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 seeds = st.integers(0, 10_000)
 
 

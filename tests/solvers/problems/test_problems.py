@@ -164,7 +164,7 @@ def test_a_problem_keeps_a_private_power_gain():
         (LINK, {"ber": 0.3}, "below 0.2"),
         (CELL, {"max_power": -3}, "not in dB"),
         (LINKS, {"gain": np.ones((3, 4))}, "as many receivers"),
-        (LINKS, {"weights": [1, 2]}, "one value a link"),
+        (LINKS, {"weights": [1, 2]}, "one value a user"),
         (CELLS, {"serving": [0, 1, 3, 0]}, "from 0 to 2"),
         (CELLS, {"shares": 0.6}, "at most 1"),
         (PAIRS, {"objective": "speed"}, "choose rate"),

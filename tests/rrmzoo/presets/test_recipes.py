@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import rrmzoo
+from rrmzoo.channels.snr_range import OutOfRangeWarning
 from rrmzoo.evaluation.cards import card_table, make_card
 from rrmzoo.presets import registry
 from rrmzoo.presets.preset import WEIGHTS_FILE
-from rrmzoo.presets.suitability import OutOfRangeWarning
-from rrmzoo.training.recipes import train
+from rrmzoo.presets.recipes import train
 from solvers import InputError
 
 ON_JAX = """
