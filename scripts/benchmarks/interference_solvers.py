@@ -12,7 +12,6 @@ import rrmzoo
 import solvers
 from benchmarks.shared.interference_references import coordinate_search, numpy_wmmse
 from benchmarks.shared.timing import Row, seconds
-from solvers.interference.search import search_interference
 
 OPTIMA = Path(__file__).parents[3] / "shared" / "data" / "global_optima.h5"
 FAMILIES: dict[str, dict[str, Any]] = {
@@ -44,7 +43,7 @@ def _speed_rows(family: str, links: int, samples: int) -> Iterator[Row]:
 def _quality_row(family: str, links: int, samples: int) -> Row:
     """Compare with the best, sample by sample, of a far longer search and an unrelated one."""
     problem = _draw(family, links, samples)
-    longer = problem.sum_rate(search_interference(problem, THOROUGH_EFFORT))
+    longer = problem.sum_rate(solvers.solve(problem, effort=THOROUGH_EFFORT))
     thorough = np.maximum(longer, coordinate_search(problem, starts=12))
     share = problem.sum_rate(solvers.solve(problem)).mean() / thorough.mean()
     return Row(f"{family}, K = {links}", "solve, % of a thorough search", 100 * share, "≥ 99.8")

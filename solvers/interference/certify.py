@@ -1,7 +1,6 @@
 """The global optimum of an Interference problem, with a proof."""
 
 import math
-import threading
 import time
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ from solvers.interference.search import search_interference
 from solvers.problems import Interference
 from solvers.problems.interference import InterferenceForm
 from solvers.registry import serves
-from solvers.support.parallel import for_each_piece
+from solvers.support.parallel import check_cancelled, for_each_piece
 
 _SPLITS_A_LINK = 64
 _MAX_DEPTH = 4096
@@ -44,7 +43,7 @@ class _Proof:
     """The search of one sample. Its rates are in nats, with weights of at most 1."""
 
     def __init__(self, form: InterferenceForm, fraction: FloatArray) -> None:
-        scale = weight_scale(form).item()
+        scale = weight_scale(form.weights).item()
         direct, weights, heard = form.direct[0], form.weights[0] / scale, form.cross[0]
         self.channel = (heard, heard.T.copy(), direct, weights)
         self.bits = scale / math.log(2)
@@ -54,13 +53,14 @@ class _Proof:
         self.useful = direct * weights > 0
         self.boxes = np.empty((min(_SPLITS_A_LINK * len(direct), _MAX_DEPTH), 2, len(direct)))
 
-    def tighten(self, gap: float, deadline: float, stop: threading.Event) -> bool:
+    def tighten(self, gap: float, deadline: float) -> bool:
         """Lower the bound to within `gap` of the best rate; return whether there was time."""
         links = len(self.useful)
         bounds, work = np.full(len(self.boxes), self.bound), np.empty((SCRATCH_ROWS, links))
         self.boxes[0, LOW], self.boxes[0, HIGH] = 0.0, self.useful
         depth, left, steps = 1, 0.0, max(1, _SLICE_WORK // (links + 4) ** 2)
-        while depth and time.monotonic() < deadline and not stop.is_set():
+        while depth and time.monotonic() < deadline:
+            check_cancelled()
             depth, self.best, unresolved = explore(
                 *self.channel, gap, steps, self.boxes, bounds, depth, self.fraction, self.best, work
             )
@@ -68,14 +68,14 @@ class _Proof:
         self.bound = min(self.bound, max(self.best + gap, bounds[:depth].max(initial=left)))
         return depth == 0
 
-    def run(self, tol: float, time_limit: float, stop: threading.Event) -> float:
+    def run(self, tol: float, time_limit: float) -> float:
         """Return the upper bound in bit/s/Hz."""
         deadline, goal = time.monotonic() + time_limit, 0.999 * tol / self.bits
         # A depth-first search that is cut short has proved little, so loose bounds come first.
         gap = _TIGHTENING * (self.bound - self.best) if math.isfinite(time_limit) else 0.0
-        while gap > max(goal, _LAST_COARSE_GAP * self.best) and self.tighten(gap, deadline, stop):
+        while gap > max(goal, _LAST_COARSE_GAP * self.best) and self.tighten(gap, deadline):
             gap *= _TIGHTENING
-        self.tighten(goal, deadline, stop)
+        self.tighten(goal, deadline)
         return max(self.bound, self.best) * self.bits * _ROUNDING
 
 
@@ -96,17 +96,12 @@ def certify(
     if time_limit is not None and not time_limit >= 0:
         raise InputError(f"time_limit must be None or zero or more seconds, not {time_limit!r}.")
     fractions = problem.to_fractions(search_interference(problem))
-    upper_bound, stop = np.empty(len(problem)), threading.Event()
+    upper_bound, seconds = np.empty(len(problem)), math.inf if time_limit is None else time_limit
 
     def work(rows: slice) -> None:
         for sample in range(rows.start, rows.stop):
-            if not stop.is_set():
-                proof = _Proof(problem[sample].form(), fractions[sample])
-                seconds = math.inf if time_limit is None else time_limit
-                upper_bound[sample] = proof.run(tol, seconds, stop)
+            proof = _Proof(problem[sample].form(), fractions[sample])
+            upper_bound[sample] = proof.run(tol, seconds)
 
-    try:
-        for_each_piece(problem, work)
-    finally:
-        stop.set()  # Ctrl-C reaches this thread alone
+    for_each_piece(problem, work)
     return Certificate(problem.as_given(problem.to_watts(fractions)), problem.as_given(upper_bound))

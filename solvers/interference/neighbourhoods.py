@@ -1,8 +1,9 @@
 """Improving a large Interference sample one neighbourhood at a time.
 
-The other links keep their powers. What they send counts as noise, and what they lose as a toll on
-each power. Their rates are convex in those powers, so the toll never understates the loss, and a
-gain within the neighbourhood is a gain for the whole.
+The other links keep their powers. What they send counts as noise, and what they lose as a cost
+Σ π·(cross SNR) on each power, with their interference prices π. Their rates are convex in those
+powers, so the cost never understates the loss, and a gain within the neighbourhood is a gain for
+the whole.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
-from solvers.problems.interference import InterferenceForm
+from solvers.interference.kernels.tiles import CAUSED, HEARD, ByLink, Links
+from solvers.problems.prices import interference_price
+from solvers.support.parallel import check_cancelled
 
 _LINKS = 48
 """The links in a neighbourhood."""
@@ -22,21 +25,28 @@ _FEWEST_ON = 10
 _SURVEYED = 64
 
 
-def is_local(form: InterferenceForm, fraction: FloatArray) -> bool:
+def _lines(layout: ByLink, side: int, links: NDArray | list[int] | slice) -> FloatArray:
+    """Return the cross SNRs that some links hear, or that they cause; shape (some, K)."""
+    lines = layout.tiles.cross[0, side].swapaxes(0, 1)[links].astype(np.float64, order="C")
+    return layout.unpack(lines.reshape(len(lines), -1))
+
+
+def is_local(layout: ByLink, fraction: FloatArray) -> bool:
     """Return whether a switch in one sample leaves links beyond a neighbourhood as they are.
 
     Then most receivers hear little from there, and a neighbourhood has several links that are on.
     """
-    heard = np.sort(form.cross[0, :: max(1, len(fraction) // _SURVEYED)], axis=-1)
+    heard = np.sort(_lines(layout, HEARD, slice(0, None, max(1, layout.links // _SURVEYED))))
     nearby = heard[:, -_LINKS:].sum(axis=-1) >= _LOCAL_SHARE * heard.sum(axis=-1)
     return bool(nearby.mean() > 0.75 and np.mean(fraction > 0) > _FEWEST_ON / _LINKS)
 
 
-def _neighbourhoods(heard: FloatArray, caused: FloatArray) -> Iterator[NDArray[np.intp]]:
-    covered = np.zeros(len(heard), dtype=bool)
-    for centre in range(len(heard)):
+def _neighbourhoods(layout: ByLink) -> Iterator[NDArray[np.intp]]:
+    covered = np.zeros(layout.links, dtype=bool)
+    for centre in range(layout.links):
         if not covered[centre]:
-            distance = -heard[centre] - caused[centre]
+            check_cancelled()
+            distance = -(_lines(layout, HEARD, [centre]) + _lines(layout, CAUSED, [centre]))[0]
             distance[centre] = -np.inf
             members = np.argpartition(distance, (_CORE, _LINKS))[:_LINKS]
             covered[members[:_CORE]] = True
@@ -44,26 +54,25 @@ def _neighbourhoods(heard: FloatArray, caused: FloatArray) -> Iterator[NDArray[n
 
 
 def improve_neighbourhoods(
-    form: InterferenceForm,
-    fraction: FloatArray,
-    search: Callable[[InterferenceForm, FloatArray, FloatArray], NDArray],
+    layout: ByLink, fraction: FloatArray, search: Callable[[Links, FloatArray, FloatArray], NDArray]
 ) -> None:
     """Improve one sample's fractions of the budget, shape (K,), in place.
 
     Args:
-        search: Takes a neighbourhood, its fractions and its tolls in nats; returns better ones.
+        search: Takes a neighbourhood, its fractions and its costs; returns better fractions.
     """
-    heard, direct, weights = form.cross[0], form.direct[0], form.weights[0]
-    caused = np.ascontiguousarray(heard.T)
+    cross, direct, weights = (array[0] for array in layout.tiles)
+    direct, weights = direct[: layout.links], weights[: layout.links]
     # einsum, unlike a BLAS product, rounds alike on any number of threads.
-    disturbance = 1.0 + np.einsum("rt,t->r", heard, fraction)
-    for members in _neighbourhoods(heard, caused):
-        signal, sent, outside = direct * fraction, caused[members], fraction.copy()
-        harm = weights * signal / (disturbance + signal) / disturbance
-        harm[members] = outside[members] = 0.0
-        noise = 1.0 + np.einsum("rt,t->r", heard[members], outside)
-        snr = form.snr[:, members[:, np.newaxis], members] / noise[:, np.newaxis]
-        part = InterferenceForm(np, snr, form.weights[:, members])
-        found = search(part, fraction[members], np.einsum("tr,r->t", sent, harm))[0]
+    disturbance = 1.0 + np.einsum("ikl,k->il", cross[CAUSED], fraction).ravel()[: layout.links]
+    for members in _neighbourhoods(layout):
+        heard, caused = _lines(layout, HEARD, members), _lines(layout, CAUSED, members)
+        price = interference_price(direct * fraction, disturbance, weights)
+        outside = fraction.copy()
+        price[members] = outside[members] = 0.0
+        snr = heard[:, members] + np.diag(direct[members])
+        noise = 1.0 + np.einsum("rt,t->r", heard, outside)
+        part = Links(snr[np.newaxis], noise, weights=weights[members])
+        found = search(part, fraction[members], np.einsum("tr,r->t", caused, price))[0]
         change, fraction[members] = found - fraction[members], found
-        disturbance = np.maximum(disturbance + np.einsum("t,tr->r", change, sent), 1.0)
+        disturbance = np.maximum(disturbance + np.einsum("t,tr->r", change, caused), 1.0)

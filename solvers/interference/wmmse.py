@@ -1,21 +1,21 @@
 """Weighted minimum mean square error power control, the field's usual yardstick."""
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from solvers.arrays import FloatArray
 from solvers.errors import InputError
-from solvers.interference.kernels.tiles import ByLink, BySample, weight_scale
+from solvers.interference.kernels.tiles import ByLink, BySample, Links
 from solvers.interference.kernels.wmmse import ROWS, iterate_blocks
+from solvers.interference.pieces import allocate_links
 from solvers.problems import Interference
 from solvers.registry import serves
 from solvers.support.lanes import aligned_zeros
 from solvers.support.options import checked_count
-from solvers.support.parallel import for_each_piece
+from solvers.support.parallel import stop_flag
 
 _FEW_LINKS = 34
 """Up to this many links, sixteen samples are solved side by side."""
-_GRAIN_VALUES = 2**15
 
 
 def _start_fractions(problem: Interference, start: ArrayLike | None) -> FloatArray:
@@ -25,6 +25,24 @@ def _start_fractions(problem: Interference, start: ArrayLike | None) -> FloatArr
     if not (np.isfinite(power) & (power >= 0)).all():
         raise InputError("start has negative, NaN or infinite values; give powers in watts.")
     return np.minimum(problem.to_fractions(power), 1.0)
+
+
+def iteration_work(problem: Interference, iterations: int) -> float:
+    """Return roughly the nanoseconds that `iterate` takes on one sample."""
+    return iterations * problem.shape[1] ** 2 / 16
+
+
+def iterate(links: Links, start: NDArray | float, iterations: int, tol: float = 0.0) -> NDArray:
+    """Return the fractions of the budget, shape (S, K), that WMMSE reaches from `start`."""
+    layout = (BySample if links.gain.shape[1] <= _FEW_LINKS else ByLink)(links)
+    fractions = layout.pack(start)
+    least = np.zeros_like(fractions)
+    if tol > 0:
+        with np.errstate(over="ignore"):
+            least = layout.pack(np.clip(tol * np.log(2) / layout.weight_scale, 1e-30, 1e30))
+    scratch = aligned_zeros(ROWS, fractions.shape[1]), np.empty(layout.links, dtype=np.uint32)
+    iterate_blocks(*layout.tiles, fractions, iterations, least, *scratch, stop_flag())
+    return layout.unpack(fractions)
 
 
 @serves(Interference)
@@ -45,23 +63,7 @@ def wmmse(
     iterations = checked_count("iterations", iterations, 0)
     if not tol >= 0:
         raise InputError(f"tol must be zero or more, in bit/s/Hz, not {tol!r}.")
-    first, power = _start_fractions(problem, start), np.empty(problem.power_shape)
-    links = problem.shape[1]
-
-    def work(rows: slice) -> None:
-        piece = problem[rows]
-        form, layout = (
-            piece.form(),
-            (BySample if links <= _FEW_LINKS else ByLink)(len(piece), links),
-        )
-        fractions = layout.pack(first[rows])
-        least = np.zeros_like(fractions)
-        if tol > 0:
-            with np.errstate(over="ignore"):
-                least = layout.pack(np.clip(tol * np.log(2) / weight_scale(form), 1e-30, 1e30))
-        scratch = aligned_zeros(ROWS, fractions.shape[1]), np.empty(links, dtype=np.uint32)
-        iterate_blocks(*layout.tiles(form), fractions, iterations, least, *scratch)
-        power[rows] = piece.to_watts(layout.unpack(fractions))
-
-    for_each_piece(problem, work, max(1, _GRAIN_VALUES // links**2))
-    return problem.as_given(power)
+    first, work = _start_fractions(problem, start), iteration_work(problem, iterations)
+    return allocate_links(
+        problem, lambda links, rows: iterate(links, first[rows], iterations, tol), work
+    )

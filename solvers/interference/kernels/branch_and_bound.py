@@ -1,10 +1,13 @@
 """Depth-first branch and bound over boxes of powers, in float64 and in nats.
 
-A box is dropped when a bound shows that it cannot beat the best known sum rate by `gap`, or when
-the sign of a derivative shows that no global optimum lies in it. There are two bounds. One gives
-each link its highest power and its lowest interference (Matthiesen, Hellings, Jorswieck and
-Utschick, 2020). The other is the mean value theorem, whose error shrinks with the square of a
-box's size.
+With fractions x of the budget, direct SNRs g and cross SNRs F, the sum rate is
+f = Σ w·ln(1 + g·x/D) with D = 1 + F·x. Its derivative is ∂f/∂x = w·g/(D + g·x) − cost, where
+cost = Fᵀπ with the receivers' interference prices π.
+
+A box is dropped when a bound shows that it cannot beat the best known f by `gap`, or when the
+sign of a derivative shows that no global optimum lies in it. There are two bounds. One gives each
+link its highest power and its lowest D (Matthiesen, Hellings, Jorswieck and Utschick, 2020). The
+other is the mean value theorem, whose error shrinks with the square of a box's size.
 """
 
 import math
@@ -13,12 +16,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.support.compiling import kernel
+from solvers.support.price_kernel import interference_price
 
 LOW, HIGH = range(2)
 SCRATCH_ROWS = 9
-QUIET, LOUD, LEAST_HARM, MOST_HARM, LEAST_PRICE, MOST_PRICE, RATE, POINT, NOISE = range(
+LEAST_D, MOST_D, LEAST_PRICE, MOST_PRICE, LEAST_COST, MOST_COST, RATE, POINT, POINT_D = range(
     SCRATCH_ROWS
 )
+"""The ranges of D, π and the cost over a box; weighted rates; and one x in the box, with its D."""
 MARGIN = 1 + 1e-9
 """Keeps rounding from deciding the sign of a derivative."""
 DROPPED, SHRUNK, OPEN = range(3)
@@ -26,6 +31,7 @@ DROPPED, SHRUNK, OPEN = range(3)
 
 @kernel
 def _accumulate(lines: NDArray, factors: NDArray, base: float, out: NDArray) -> None:
+    """Set `out` to base + linesᵀ·factors."""
     for i in range(len(out)):
         out[i] = base
     for k in range(len(out)):
@@ -49,29 +55,33 @@ def _sum_rate(
 
 @kernel
 def _shrink(
-    heard: NDArray, direct: NDArray, weights: NDArray, box: NDArray, slack: float, work: NDArray
+    heard: NDArray, direct: NDArray, weights: NDArray, box: NDArray, slack: float, state: NDArray
 ) -> int:
-    """Cut from a box the powers that cannot be optimal, or that lose more than `slack`."""
+    """Cut from a box the powers that cannot be optimal, or that lose more than `slack`.
+
+    Where ∂f/∂x keeps one sign over the box, the KKT conditions put an optimum at x = 1 or x = 0.
+    """
     for k in range(len(direct)):
         weak, strong = direct[k] * box[LOW, k], direct[k] * box[HIGH, k]
-        work[LEAST_HARM, k] = weights[k] * weak / (weak + work[LOUD, k]) / work[LOUD, k]
-        work[MOST_HARM, k] = weights[k] * strong / (strong + work[QUIET, k]) / work[QUIET, k]
-    _accumulate(heard, work[LEAST_HARM], 0.0, work[LEAST_PRICE])
-    _accumulate(heard, work[MOST_HARM], 0.0, work[MOST_PRICE])
+        state[LEAST_PRICE, k] = interference_price(weights[k], weak, state[MOST_D, k])
+        state[MOST_PRICE, k] = interference_price(weights[k], strong, state[LEAST_D, k])
+    _accumulate(heard, state[LEAST_PRICE], 0.0, state[LEAST_COST])
+    _accumulate(heard, state[MOST_PRICE], 0.0, state[MOST_COST])
     outcome, any_full = OPEN, False
     for k in range(len(direct)):
         low, high = box[LOW, k], box[HIGH, k]
-        earning = weights[k] * direct[k]
-        if earning > MARGIN * work[MOST_PRICE, k] * (work[LOUD, k] + direct[k] * high):
+        wg = weights[k] * direct[k]
+        if wg > MARGIN * state[MOST_COST, k] * (state[MOST_D, k] + direct[k] * high):
             if high < 1:
                 return DROPPED
             box[LOW, k] = high
-        elif MARGIN * earning < work[LEAST_PRICE, k] * (work[QUIET, k] + direct[k] * low):
+        elif MARGIN * wg < state[LEAST_COST, k] * (state[LEAST_D, k] + direct[k] * low):
             if low > 0:
                 return DROPPED
             box[HIGH, k] = low
-        elif work[RATE, k] > slack and low < high:
-            needed = math.expm1((work[RATE, k] - slack) / weights[k]) * work[QUIET, k] / direct[k]
+        elif state[RATE, k] > slack and low < high:
+            sinr = math.expm1((state[RATE, k] - slack) / weights[k])
+            needed = sinr * state[LEAST_D, k] / direct[k]
             box[LOW, k] = min(max(low, needed), high)
         if box[HIGH, k] - box[LOW, k] < 0.7 * (high - low):
             outcome = SHRUNK
@@ -82,9 +92,11 @@ def _shrink(
 
 @kernel
 def _linearise(
-    direct: NDArray, weights: NDArray, box: NDArray, work: NDArray
+    direct: NDArray, weights: NDArray, box: NDArray, state: NDArray
 ) -> tuple[float, int, float]:
-    """Pick the POINT of the mean value bound.
+    """Pick the POINT of the mean value bound, f(x) ≤ f(POINT) + Σ max(∂f/∂x · (x − POINT)).
+
+    With ∂f/∂x between −down and up, a term is least where it is the same at both ends.
 
     Returns:
         How far the sum rate may rise above its value there, the link to split, and where.
@@ -93,16 +105,16 @@ def _linearise(
     for k in range(len(direct)):
         low, high = box[LOW, k], box[HIGH, k]
         width = high - low
-        work[POINT, k] = low
+        state[POINT, k] = low
         if width > 0:
-            earning = weights[k] * direct[k]
-            most = earning / (work[QUIET, k] + direct[k] * low)
-            up = max(most - work[LEAST_PRICE, k], 0.0)
-            down = max(work[MOST_PRICE, k] - earning / (work[LOUD, k] + direct[k] * high), 0.0)
+            wg = weights[k] * direct[k]
+            most = wg / (state[LEAST_D, k] + direct[k] * low)
+            up = max(most - state[LEAST_COST, k], 0.0)
+            down = max(state[MOST_COST, k] - wg / (state[MOST_D, k] + direct[k] * high), 0.0)
             if up > 0:
-                work[POINT, k] = min(low + width * up / (up + down), high)
+                state[POINT, k] = min(low + width * up / (up + down), high)
                 rise += width * up * down / (up + down)
-            reach = width * (most + work[MOST_PRICE, k])
+            reach = width * (most + state[MOST_COST, k])
             if reach > widest:
                 widest, link, cut = reach, k, low + width / (1 + math.sqrt(1 + reach))
     return rise, link, cut
@@ -121,7 +133,7 @@ def explore(
     depth: int,
     best_power: NDArray,
     best: float,
-    work: NDArray,
+    state: NDArray,
 ) -> tuple[int, float, float]:
     """Work on the stack `boxes[:depth]`, whose upper bounds are `bounds`, for at most `steps`.
 
@@ -139,25 +151,25 @@ def explore(
             break
         depth -= 1
         box = boxes[depth]
-        _accumulate(caused, box[LOW], 1.0, work[QUIET])
-        monotone = _sum_rate(direct, weights, box[HIGH], work[QUIET], work[RATE])
+        _accumulate(caused, box[LOW], 1.0, state[LEAST_D])
+        monotone = _sum_rate(direct, weights, box[HIGH], state[LEAST_D], state[RATE])
         bound = bounds[depth] = min(bounds[depth], monotone)
         if bound <= best + gap:
             continue
-        _accumulate(caused, box[HIGH], 1.0, work[LOUD])
-        outcome = _shrink(heard, direct, weights, box, monotone - best - gap, work)
+        _accumulate(caused, box[HIGH], 1.0, state[MOST_D])
+        outcome = _shrink(heard, direct, weights, box, monotone - best - gap, state)
         if outcome != OPEN:
             depth += outcome == SHRUNK
             continue
 
-        rise, link, cut = _linearise(direct, weights, box, work)
+        rise, link, cut = _linearise(direct, weights, box, state)
         if rise < bound:
-            _accumulate(caused, work[POINT], 1.0, work[NOISE])
-            value = _sum_rate(direct, weights, work[POINT], work[NOISE], work[RATE])
+            _accumulate(caused, state[POINT], 1.0, state[POINT_D])
+            value = _sum_rate(direct, weights, state[POINT], state[POINT_D], state[RATE])
             if value > best:
                 best = value
                 for k in range(len(direct)):
-                    best_power[k] = work[POINT, k]
+                    best_power[k] = state[POINT, k]
             bound = min(bound, value + rise)
             if bound <= best + gap:
                 continue

@@ -1,102 +1,157 @@
-"""Iterated local search for one Interference sample at a time.
+"""Iterated local search (Lourenço, Martin and Stützle, 2003) on one `Sample` at a time.
 
-Descents start from full power, then from single links, then from the best answer with one or two
-links switched against its will. The arguments are those of `solvers.interference.kernels.descent`.
+Descents start from the powers given, then from a pattern of reuse, single links and random powers,
+and last from the best answer with one or two links switched against its will.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from solvers.interference.kernels.descent import (
+from solvers.interference.kernels.descent import descend, polish, scan, score
+from solvers.interference.kernels.random_starts import try_random_starts
+from solvers.interference.kernels.sample import (
     BEST,
     CEILING,
     DIRECT,
     DISTURBANCE,
-    FINE_STEPS,
     GAIN,
     NO_LINK,
+    OUTSIDE_COST,
     POWER,
     QUEUE,
-    TOLL,
+    SEED,
+    SPARE,
     WEIGHT,
-    beats,
+    WORK,
+    Sample,
     copy_row,
-    descend,
-    polish,
+    draw,
+    goes_on,
+    keep_better,
     pop_largest,
-    scan,
-    score,
 )
+from solvers.interference.kernels.tiles import CAUSED
 from solvers.support.compiling import kernel
 from solvers.support.lanes import (
     WIDTH,
+    bits,
+    largest,
     load,
     log1p,
+    lowest_bit,
+    maximum,
     spread,
     store,
     where,
 )
 
-RESTART_SHARE = 0.5
 FEW_ON = 20
 """With more links on than this, a start from one link takes long and gets less of the work."""
-SCRAMBLE = 2654435761
-"""Knuth's multiplicative hash."""
+FINE_STEPS = 100
+NEIGHBOUR = 0.5
+"""A link's neighbours hear it at over this share of its largest cross SNR."""
 
 
 @kernel
-def _keep_better(state: NDArray, value: float, best: float) -> float:
-    if beats(value, best):
-        copy_row(state, POWER, BEST)
-        return value
-    return best
+def _set_alone(state: NDArray, link: int) -> None:
+    for at in range(0, state.shape[1], WIDTH):
+        store(state, (POWER, at), spread(0))
+    if link != NO_LINK:
+        state[POWER, link] = 1
 
 
 @kernel
-def _restart(cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int) -> float:
-    """Descend from POWER, then from each link alone, strongest first; keep the BEST."""
-    best = descend(cross, state, on, work, np.int64(NO_LINK))
+def _begin(sample: Sample, start: NDArray) -> float:
+    """Make the BEST the better of `start` and the best link alone, and descend from `start`.
+
+    This leaves the links in the QUEUE by the weighted rate that each would have alone.
+    """
+    state = sample.state
+    for at in range(0, state.shape[1], WIDTH):
+        alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
+        store(state, (QUEUE, at), alone)
+        store(state, (GAIN, at), alone)
+        store(state, (CEILING, at), where(alone > 0, 1, 0))
+    _set_alone(state, pop_largest(state, GAIN, 0.0))
+    best = score(sample)
     copy_row(state, POWER, BEST)
-    share = RESTART_SHARE * budget * min(1.0, (FEW_ON / (on[-1] + 1)) ** 2)
-    while work[0] < share:
-        link = pop_largest(state, QUEUE, 0.0)
+    for at in range(0, state.shape[1], WIDTH):
+        store(state, (POWER, at), load(start, (at,)) * load(state, (CEILING, at)))
+    value = score(sample)
+    if value > best:
+        copy_row(state, POWER, BEST)
+    return keep_better(state, descend(sample, np.int64(NO_LINK)), max(value, best))
+
+
+@kernel
+def _set_reuse_pattern(sample: Sample) -> None:
+    """Switch on a maximal independent set, in which each link silences those that it hits hardest.
+
+    The next link is the one that hears most from those silenced. So the set grows from one place,
+    and on a ring or a grid it is the regular pattern, which no few switches would reach.
+    """
+    cross, state, _, counters = sample[:4]
+    for at in range(0, state.shape[1], WIDTH):
+        store(state, (POWER, at), spread(0))
+        store(state, (SPARE, at), where(load(state, (CEILING, at)) > 0, 0, -np.inf))
+    while not sample.stop[0]:
+        link = pop_largest(state, SPARE, -np.inf)
         if link == NO_LINK:
             break
-        for at in range(0, state.shape[1], WIDTH):
-            store(state, (POWER, at), spread(0))
-        state[POWER, link] = 1
-        best = _keep_better(state, descend(cross, state, on, work, link), best)
+        state[POWER, link], hardest = 1, spread(0)
+        for tile in range(cross.shape[1]):
+            hardest = maximum(load(cross, (CAUSED, tile, link, 0)), hardest)
+        near = NEIGHBOUR * largest(hardest)
+        for tile in range(cross.shape[1]):
+            hit = bits(load(cross, (CAUSED, tile, link, 0)) > near)
+            hit &= bits(load(state, (SPARE, tile * WIDTH)) > -np.inf)
+            while hit:
+                silenced, hit = tile * WIDTH + lowest_bit(hit), hit & (hit - 1)
+                state[SPARE, silenced] = -np.inf
+                for at in range(0, state.shape[1], WIDTH):
+                    heard = load(cross, (CAUSED, at // WIDTH, silenced, 0))
+                    store(state, (SPARE, at), load(state, (SPARE, at)) + heard)
+        counters[WORK] += 6 * cross.shape[1] + 20
+
+
+@kernel
+def _try_single_links(sample: Sample, work: float, best: float) -> float:
+    """Descend from each link alone, strongest first."""
+    work *= min(1.0, (FEW_ON / (sample.on[-1] + 1)) ** 2)
+    while goes_on(sample, work):
+        link = pop_largest(sample.state, QUEUE, 0.0)
+        if link == NO_LINK:
+            break
+        _set_alone(sample.state, link)
+        best = keep_better(sample.state, descend(sample, link), best)
     return best
 
 
 @kernel
-def _kick(
-    cross: NDArray, state: NDArray, on: NDArray, work: NDArray, budget: int, best: float
-) -> None:
-    """Switch one link of the BEST and descend, the closest calls first; then switch two."""
-    links = cross.shape[2]
+def _try_switches(sample: Sample, work: float, best: float) -> float:
+    """Switch one link of the BEST and descend, the closest calls first; then two at random."""
+    state, links = sample.state, sample.cross.shape[2]
+    if not goes_on(sample, work):
+        return best
     copy_row(state, BEST, POWER)
-    score(cross, state, on, work)
-    scan(cross, state, on, work)
+    score(sample)
+    scan(sample)
     for at in range(0, state.shape[1], WIDTH):
         power = load(state, (POWER, at))
-        sinr = (
-            load(state, (DIRECT, at)) * where(power > 0, power, 1) / load(state, (DISTURBANCE, at))
-        )
-        stake = load(state, (WEIGHT, at)) * log1p(sinr)
-        store(state, (QUEUE, at), where(stake > 0, load(state, (GAIN, at)) / stake, -np.inf))
-    turn = 0
-    while work[0] < budget:
+        signal = load(state, (DIRECT, at)) * where(power > 0, power, 1)
+        rate = load(state, (WEIGHT, at)) * log1p(signal / load(state, (DISTURBANCE, at)))
+        store(state, (QUEUE, at), where(rate > 0, load(state, (GAIN, at)) / rate, -np.inf))
+    while goes_on(sample, work):
         copy_row(state, BEST, POWER)
         link = pop_largest(state, QUEUE, -np.inf)
         if link == NO_LINK:
-            turn += 1
-            link, other = turn % links, (turn * SCRAMBLE >> 12) % links
+            link, other = draw(sample.counters, links), draw(sample.counters, links)
             state[POWER, other] = 0 if state[POWER, other] > 0 else state[CEILING, other]
         ceiling = state[CEILING, link]
         state[POWER, link] = state[CEILING, link] = 0 if state[BEST, link] > 0 else ceiling
-        best = _keep_better(state, descend(cross, state, on, work, link), best)
+        best = keep_better(state, descend(sample, link), best)
         state[CEILING, link] = ceiling
+    return best
 
 
 @kernel
@@ -104,32 +159,39 @@ def search_blocks(
     cross: NDArray,
     direct: NDArray,
     weights: NDArray,
-    tolls: NDArray,
+    costs: NDArray,
     fractions: NDArray,
-    resume: bool,
-    budget: int,
-    state: NDArray,
-    on: NDArray,
-    work: NDArray,
+    afresh: bool,
+    work: tuple[float, float, float],
+    starts: NDArray,
+    scratch: tuple,
 ) -> None:
-    """Improve `fractions`, spending about `budget` vector operations a sample.
+    """Improve `fractions` in place. It and the arguments before it are laid out by `ByLink`.
 
-    With `resume`, no descent starts afresh from a single link.
+    Args:
+        afresh: Whether to try the pattern of reuse and single links, which ignore `fractions`.
+        work: The vector operations, counted from a sample's beginning, after which single links,
+            random starts and switches end.
+        starts: Scratch for `try_random_starts`.
+        scratch: The fields of `Sample` after its first.
     """
     for block in range(len(cross)):
+        sample = Sample(cross[block], *scratch)
+        if sample.stop[0]:
+            break
+        state, sample.counters[WORK], sample.counters[SEED] = sample.state, 0, 1
         for at in range(0, state.shape[1], WIDTH):
             store(state, (DIRECT, at), load(direct, (block, at)))
             store(state, (WEIGHT, at), load(weights, (block, at)))
-            store(state, (TOLL, at), load(tolls, (block, at)))
-            alone = load(state, (WEIGHT, at)) * log1p(load(state, (DIRECT, at)))
-            store(state, (QUEUE, at), alone)
-            store(state, (CEILING, at), where(alone > 0, 1, 0))
-            store(state, (POWER, at), where(alone > 0, load(fractions, (block, at)), 0))
-        sample, work[0] = cross[block], 0
-        best = _restart(sample, state, on, work, 0 if resume else budget)
-        _kick(sample, state, on, work, budget, best)
+            store(state, (OUTSIDE_COST, at), load(costs, (block, at)))
+        best = _begin(sample, fractions[block])
+        if afresh:
+            _set_reuse_pattern(sample)
+            best = keep_better(state, descend(sample, np.int64(NO_LINK)), best)
+            best = _try_single_links(sample, work[0], best)
+        best = _try_switches(sample, work[2], try_random_starts(sample, starts, work[1], best))
         copy_row(state, BEST, POWER)
-        value = descend(sample, state, on, work, np.int64(NO_LINK))
-        polish(sample, state, on, work, value, np.int64(FINE_STEPS), 0.0)
+        value = descend(sample, np.int64(NO_LINK))
+        keep_better(state, polish(sample, value, np.int64(FINE_STEPS), 0.0), best)
         for at in range(0, state.shape[1], WIDTH):
-            store(fractions, (block, at), load(state, (POWER, at)))
+            store(fractions, (block, at), load(state, (BEST, at)))

@@ -1,9 +1,11 @@
 """The WMMSE iteration in float32, on either layout of `solvers.interference.kernels.tiles`.
 
 With a link's signal S, its disturbance D (noise plus interference), its direct SNR g and its
-weight w, the textbook's three updates multiply its amplitude by
+weight w, the three updates of Shi, Razaviyayn, Luo and He (2011) multiply its amplitude by
 
-    (w·g/D) / (price + w·g/D · S/(S + D)),    price = Σ over victims of cross · w·S/((S + D)·D).
+    (w·g/D) / (cost + w·g/D · S/(S + D)),    cost = Σ over other receivers of cross SNR · π,
+
+where π is a receiver's interference price.
 
 Nothing here is subtracted, so float32 keeps its precision at any SNR. It lacks range: a power may
 sink by a thousand dB and come back. A power is therefore held as LEVEL · FADED^DEPTH, and the
@@ -29,9 +31,11 @@ from solvers.support.lanes import (
     total,
     where,
 )
+from solvers.support.price_kernel import interference_price
 
 ROWS = 7
-POWER, LEVEL, DEPTH, HARM, EARNING, SHARE, SUM = range(ROWS)
+POWER, LEVEL, DEPTH, PRICE, SLOPE, SHARE, SUM = range(ROWS)
+"""PRICE is π, SLOPE is w·g/D, SHARE is S/(S + D), and SUM holds interference and costs in turn."""
 
 FADED = 2.0**-40
 """A link goes unheard once its power and its SNR have both shrunk below this."""
@@ -62,24 +66,24 @@ def _interference_by_sample(cross: NDArray, state: NDArray) -> None:
 
 
 @kernel
-def _prices_by_sample(cross: NDArray, state: NDArray) -> None:
-    """Put each transmitter's price in SUM. The last receivers go first: they are still in cache."""
+def _costs_by_sample(cross: NDArray, state: NDArray) -> None:
+    """Put each transmitter's cost in SUM. The last receivers go first: they are still in cache."""
     links = cross.shape[1]
     for tx in range(links):
         store(state, (SUM, tx * WIDTH), spread(0))
     for first in range((links - 1) // 4 * 4, -1, -4):
         second, third, fourth = _next_three(first, links)
-        a = load(state, (HARM, first * WIDTH))
-        b = load(state, (HARM, second * WIDTH)) * (second - first)
-        c = load(state, (HARM, third * WIDTH)) * (third - second)
-        d = load(state, (HARM, fourth * WIDTH)) * (fourth - third)
+        a = load(state, (PRICE, first * WIDTH))
+        b = load(state, (PRICE, second * WIDTH)) * (second - first)
+        c = load(state, (PRICE, third * WIDTH)) * (third - second)
+        d = load(state, (PRICE, fourth * WIDTH)) * (fourth - third)
         for tx in range(links):
-            price = load(state, (SUM, tx * WIDTH))
-            price += load(cross, (0, first, tx, 0)) * a
-            price += load(cross, (0, second, tx, 0)) * b
-            price += load(cross, (0, third, tx, 0)) * c
-            price += load(cross, (0, fourth, tx, 0)) * d
-            store(state, (SUM, tx * WIDTH), price)
+            cost = load(state, (SUM, tx * WIDTH))
+            cost += load(cross, (0, first, tx, 0)) * a
+            cost += load(cross, (0, second, tx, 0)) * b
+            cost += load(cross, (0, third, tx, 0)) * c
+            cost += load(cross, (0, fourth, tx, 0)) * d
+            store(state, (SUM, tx * WIDTH), cost)
 
 
 @kernel
@@ -105,13 +109,13 @@ def _receive(direct: NDArray, weights: NDArray, block: int, state: NDArray, scor
     """Update the receivers from the interference in SUM; if `scored`, return the rates in nats."""
     rate = spread(0)
     for at in range(0, state.shape[1], WIDTH):
-        weight, quiet = load(weights, (block, at)), 1 / (load(state, (SUM, at)) + 1)
-        clarity = load(direct, (block, at)) * quiet
-        sinr = clarity * load(state, (POWER, at))
-        share = sinr / (sinr + 1)
-        store(state, (SHARE, at), share)
-        store(state, (HARM, at), weight * share * quiet)
-        store(state, (EARNING, at), weight * clarity)
+        weight, inverse = load(weights, (block, at)), 1 / (load(state, (SUM, at)) + 1)
+        full_sinr = load(direct, (block, at)) * inverse
+        sinr = full_sinr * load(state, (POWER, at))
+        store(state, (SHARE, at), sinr / (sinr + 1))
+        # In units of D, which saves a division.
+        store(state, (PRICE, at), interference_price(weight, sinr, spread(1)) * inverse)
+        store(state, (SLOPE, at), weight * full_sinr)
         if scored:
             rate += weight * log1p(sinr)
     return rate
@@ -119,17 +123,17 @@ def _receive(direct: NDArray, weights: NDArray, block: int, state: NDArray, scor
 
 @kernel
 def _transmit(direct: NDArray, block: int, state: NDArray, running: Any) -> int:
-    """Update the powers from the prices in SUM, in the lanes where `running` is positive.
+    """Update the powers from the costs in SUM, in the lanes where `running` is positive.
 
     Returns:
         Non-zero if a link has begun or ceased to be heard.
     """
     changed = 0
     for at in range(0, state.shape[1], WIDTH):
-        before, earning = load(state, (POWER, at)), load(state, (EARNING, at))
-        cost = earning * load(state, (SHARE, at)) + load(state, (SUM, at))
-        ratio = minimum(maximum(earning / maximum(cost, SMALLEST), FADED**0.5), FADED**-0.5)
-        level = where(earning > 0, load(state, (LEVEL, at)) * (ratio * ratio), 0)
+        before, slope = load(state, (POWER, at)), load(state, (SLOPE, at))
+        divisor = slope * load(state, (SHARE, at)) + load(state, (SUM, at))
+        ratio = minimum(maximum(slope / maximum(divisor, SMALLEST), FADED**0.5), FADED**-0.5)
+        level = where(slope > 0, load(state, (LEVEL, at)) * (ratio * ratio), 0)
         depth, size = load(state, (DEPTH, at)), level * maximum(load(direct, (block, at)), 1)
         sinks, rises = size < FADED, minimum(size, depth + depth) > 1
         level = minimum(where(sinks, level / FADED, where(rises, level * FADED, level)), 1)
@@ -152,6 +156,7 @@ def iterate_blocks(
     tol: NDArray,
     state: NDArray,
     on: NDArray,
+    stop: NDArray,
 ) -> None:
     """Run WMMSE on `fractions` in place.
 
@@ -159,9 +164,11 @@ def iterate_blocks(
         tol: Laid out like `fractions`, each link with its sample's value in nats; 0 never stops.
         state: Scratch, `ROWS` rows as long as those of `fractions`.
         on: Scratch, one unsigned integer a link.
+        stop: Non-zero in its one entry once the caller has been interrupted.
     """
     by_sample = cross.shape[1] == 1
-    heard, caused, power, harm = np.int64(HEARD), np.int64(CAUSED), np.int64(POWER), np.int64(HARM)
+    heard, caused = np.int64(HEARD), np.int64(CAUSED)
+    power, price = np.int64(POWER), np.int64(PRICE)
     for block in range(len(cross)):
         for at in range(0, state.shape[1], WIDTH):
             store(state, (POWER, at), load(fractions, (block, at)))
@@ -171,6 +178,8 @@ def iterate_blocks(
         scored = bits(least > 0) != 0
         running, previous, count, changed = spread(1), spread(-np.inf), 0, 1
         for _ in range(iterations):
+            if stop[0]:
+                return
             if by_sample:
                 _interference_by_sample(cross[block], state)
             else:
@@ -187,9 +196,9 @@ def iterate_blocks(
                 if not bits(running > 0):
                     break
             if by_sample:
-                _prices_by_sample(cross[block], state)
+                _costs_by_sample(cross[block], state)
             else:
-                _sum_by_link(cross[block], heard, state, harm, on[:count])
+                _sum_by_link(cross[block], heard, state, price, on[:count])
             changed = _transmit(direct, block, state, running)
         for at in range(0, state.shape[1], WIDTH):
             store(fractions, (block, at), load(state, (POWER, at)))

@@ -1,6 +1,5 @@
 import importlib
 import itertools
-import threading
 
 import h5py
 import numpy as np
@@ -49,21 +48,6 @@ def test_the_bound_holds_when_time_runs_out(poor_start, time_limit):
     result = certify(problem, time_limit=time_limit)
     assert result.power.shape == (40,)
     assert result.upper_bound >= problem.sum_rate(solve(problem))
-
-
-def test_an_interrupt_stops_the_other_threads(monkeypatch):
-    workers = []
-
-    def interrupted(problem, work):
-        workers.append(threading.Thread(target=work, args=[slice(0, 2)], daemon=True))
-        workers[0].start()
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(MODULE, "for_each_piece", interrupted)
-    with pytest.raises(KeyboardInterrupt):
-        certify(rrmzoo.generate("rayleigh", samples=2, seed=0, links=60))
-    workers[0].join(timeout=60)
-    assert not workers[0].is_alive()
 
 
 @pytest.mark.parametrize("options", [{"tol": 0}, {"tol": np.nan}, {"time_limit": -1}])

@@ -1,5 +1,6 @@
 """The search behind `solve`, and the promises that it shares with `wmmse`."""
 
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -8,8 +9,10 @@ import numpy as np
 import pytest
 
 import rrmzoo
+from rrmzoo.channels import hard
 from solvers import Interference, certify, equal_power, solve, wmmse
 from solvers.interference import search as interference_search
+from solvers.interference.kernels.tiles import ByLink, Links
 from solvers.interference.neighbourhoods import improve_neighbourhoods
 
 ALLOCATORS = [solve, wmmse, partial(wmmse, tol=1e-3)]
@@ -83,16 +86,65 @@ def test_neighbourhoods_do_as_well_as_searching_the_whole(options, monkeypatch):
 
 
 def test_a_gain_within_a_neighbourhood_is_a_gain_for_the_whole():
-    form = rrmzoo.generate("ad-hoc", samples=1, seed=5, links=150).form()
+    problem = rrmzoo.generate("ad-hoc", samples=1, seed=5, links=150)
     rng, fraction, promised = np.random.default_rng(0), np.full(150, 0.5), []
 
-    def at_random(part, start, tolls):
+    def at_random(part, start, costs):
         found = start + rng.normal(0, 1e-5, (1, len(start)))
-        nats = np.log(2) * (part.sum_rate(found) - part.sum_rate(start[None]))
-        promised.append(nats - (found - start) @ tolls)
+        rate = Interference(**part._asdict()).sum_rate
+        promised.append(np.log(2) * (rate(found) - rate(start)) - (found - start) @ costs)
         return found
 
-    before = form.sum_rate(fraction[None])
-    improve_neighbourhoods(form, fraction, at_random)
-    gained = np.log(2) * (form.sum_rate(fraction[None]) - before)
+    before = problem.sum_rate(fraction)
+    improve_neighbourhoods(ByLink(Links.of(problem)), fraction, at_random)
+    gained = np.log(2) * (problem.sum_rate(fraction) - before)
     assert 0 <= gained - sum(promised) < 1e-3 * abs(gained)
+
+
+def test_finds_an_optimum_with_a_link_far_below_its_budget():
+    gain = [[17, 0.5, 0.4], [0.8, 14, 0.9], [0.7, 0.8, 56]]
+    problem = Interference(gain, noise=0.1, max_power=[2, 5, 4], weights=[0.2, 0.7, 0.6])
+    np.testing.assert_allclose(solve(problem), [0, 5, 0.159], atol=0.003)
+
+
+@pytest.mark.parametrize("family", hard.FAMILIES.values())
+class TestHardFamilies:
+    def test_every_sample_is_within_1_percent_of_a_proved_bound(self, family):
+        problem = hard.uneven(0, family(0, 100, 4))
+        bound = certify(problem, tol=0.003).upper_bound
+        assert (problem.sum_rate(solve(problem)) > 0.99 * bound - 0.003).all()
+
+    def test_more_effort_finds_little_more_with_ten_links(self, family):
+        problem = hard.uneven(0, family(0, 300, 10))
+        usual, thorough = (problem.sum_rate(solve(problem, effort=effort)) for effort in (1, 8))
+        assert (thorough > 0.9999 * usual).all()
+        assert (usual < 0.99 * thorough).sum() <= 1
+
+    @pytest.mark.parametrize("on_off", [False, True])
+    @pytest.mark.parametrize(
+        ("links", "samples", "effort"), [(5, 50, 1), (40, 50, 0), (304, 2, 0.1)]
+    )
+    def test_no_sample_is_below_a_trivial_rule(self, family, links, samples, effort, on_off):
+        problem = hard.uneven(0, family(0, samples, links)).replace(on_off=on_off)
+        alone = problem.weights * np.log2(
+            1 + np.einsum("skk->sk", problem.gain) * problem.max_power
+        )
+        trivial = np.maximum(alone.max(axis=1), problem.sum_rate(problem.max_power))
+        power = solve(problem, effort=effort)
+        assert problem.feasible(power).all()
+        assert (problem.sum_rate(power) >= (1 - 1e-9) * trivial).all()
+
+    def test_on_off_reaches_brute_force(self, family):
+        problem = hard.uneven(0, family(0, 100, 10)).replace(on_off=True)
+        schedules = np.array([list(itertools.product([0.0, 1.0], repeat=10))])
+        best = problem.form().candidate_sum_rates(schedules).max(axis=1)
+        power = solve(problem)
+        assert ((power == 0) | (power == problem.max_power)).all()
+        assert problem.sum_rate(power).mean() > 0.999 * best.mean()
+
+
+@pytest.mark.parametrize("links", [16, 36, 324])
+def test_a_grid_does_no_worse_than_a_chequerboard(links):
+    problem, side = hard.grid(0, 3000 // links, links), int(links**0.5)
+    chequered = problem.sum_rate(np.indices((side, side)).sum(axis=0).ravel() % 2)
+    assert (problem.sum_rate(solve(problem)) > 0.999 * chequered).all()
