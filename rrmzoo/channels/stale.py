@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rrmzoo.channels.antennas import complex_normal
+from rrmzoo.channels.fading import power_of
 from rrmzoo.channels.scenarios import generate
 from rrmzoo.channels.timeline import SAMPLE_SECONDS
 from rrmzoo.units import from_db
@@ -66,9 +68,27 @@ def correlated(
     return both[np.arange(0, len(both), 2)], both[np.arange(1, len(both), 2)]
 
 
-def with_estimation_error(problem: P, error_db: float, seed: int = 0) -> P:
-    """Return `problem` as measured: each gain is off by N(0, error_db²) dB, independently."""
+def with_estimation_error(
+    problem: P, error_db: float = 0.0, seed: int = 0, *, error_share: float = 0.0
+) -> P:
+    """Return `problem` as measured, with an independent error on each gain.
+
+    Args:
+        error_db: Each power gain is off by N(0, error_db²) dB. A complex channel keeps its phase.
+        error_share: For complex channels, the share s of their power that is in error. The result
+            is the MMSE estimate ĥ = (1 − s)·h + √(s·(1 − s))·n, where n is Gaussian with the
+            user's mean power an antenna. So h − ĥ has s of h's power, and is uncorrelated with ĥ.
+    """
     # A stream apart from `generate`'s, so that one seed may serve both.
     rng = np.random.default_rng([checked_count("seed", seed, 0), 1])
-    error = rng.normal(0.0, checked_number("error_db", error_db), problem.gain.shape)
-    return problem.replace(gain=problem.gain * from_db(error), **problem.keywords())
+    gain = problem.gain
+    error = from_db(rng.normal(0.0, checked_number("error_db", error_db), gain.shape))
+    if checked_number("error_share", error_share) > 1:
+        raise InputError(f"error_share is a fraction from 0 to 1, not {error_share}.")
+    if problem.FORM.COMPLEX:
+        power = error_share * (1 - error_share) * power_of(gain).mean(axis=-1, keepdims=True)
+        gain = (1 - error_share) * gain + np.sqrt(power) * complex_normal(rng, gain.shape)
+        error = np.sqrt(error)
+    elif error_share:
+        raise InputError(f"error_share is for complex channels; give {problem!r} an error_db.")
+    return problem.replace(gain=gain * error, **problem.keywords())

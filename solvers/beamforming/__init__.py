@@ -1,0 +1,1 @@
+"""Beams for one station with several antennas."""
