@@ -17,6 +17,9 @@ DECAY_DB = 0.2
 
 _ALL_PAIRS = np.indices((MAX_TAPS, MAX_TAP_WAVES)).reshape(2, -1).T + 1
 _VALUES_AT_ONCE = 2**17
+_VEHICULAR_DELAYS_NS = np.array([0, 30, 150, 310, 370, 710, 1090, 1730, 2510])
+_VEHICULAR_DB = np.array([0, -1.5, -1.4, -3.6, -0.6, -9.1, -7, -12, -16.9])
+_VEHICULAR_WAVES = 16
 
 
 def tap_wave_pairs(
@@ -94,3 +97,24 @@ def multipath_gains(
             spectrum = taps[row : row + rows_at_once] @ _dft(subcarriers)
             gain[first * steps + row :][: len(spectrum)] = power_of(spectrum)
     return np.moveaxis(gain.reshape(timeline.trajectories, *links, steps, subcarriers), -2, 1)
+
+
+def vehicular_gains(
+    rng: np.random.Generator, timeline: Timeline, links: tuple[int, ...], frequencies_hz: NDArray
+) -> NDArray[np.float32]:
+    """Return |H(f)|² of the nine taps of 3GPP's Extended Vehicular A profile; the mean is 1.
+
+    Returns:
+        Shape (trajectories, steps, *links, frequencies).
+    """
+    power = from_db(_VEHICULAR_DB)
+    turns = np.exp(-2j * np.pi * np.outer(1e-9 * _VEHICULAR_DELAYS_NS, frequencies_hz))
+    response = (np.sqrt(power / power.sum())[:, np.newaxis] * turns).astype(np.complex64)
+    waves = np.full(math.prod(links) * len(power), _VEHICULAR_WAVES)
+    gain = np.empty((timeline.trajectories, timeline.steps, *links, len(turns[0])), np.float32)
+    for trajectory in gain:
+        taps = jakes(rng, waves, timeline.steps, timeline.doppler_hz)
+        for step, sample in enumerate(trajectory):
+            spectrum = taps[:, step].copy().reshape(-1, len(power)) @ response
+            sample[...] = power_of(spectrum).reshape(sample.shape)
+    return gain
