@@ -66,12 +66,12 @@ def _uniform(counters: NDArray) -> Any:
 def _redraw(sample: Sample, starts: NDArray, share: float) -> None:
     """Start from the BEST, with a `share` of the links either off or at a random level.
 
-    The level is (1 + u·ln(1 + g)/16)^−16 with u uniform: about even in dB, from full power down
-    to an SNR of 1.
+    The level is (1 + u·ln(1 + g)/8)^−16 with u uniform. That is near (1 + g)^(−2u), even in dB
+    from full power to well below the noise. Quiet starts reach more optima than loud ones.
     """
     cross, state, _, counters = sample[:4]
     for link in range(cross.shape[2]):
-        level = 1 / (1 + _uniform(counters) * log1p(spread(state[DIRECT, link])) / 16)
+        level = 1 / (1 + _uniform(counters) * log1p(spread(state[DIRECT, link])) / 8)
         for _squaring in range(4):
             level = level * level
         chance = _uniform(counters)
