@@ -1,5 +1,7 @@
 """Plain NumPy yardsticks for the Interference solvers, which share no code with them."""
 
+import itertools
+
 import numpy as np
 
 from solvers import Interference
@@ -45,3 +47,25 @@ def coordinate_search(problem: Interference, starts: int = 24, sweeps: int = 6) 
                 power = trials[np.arange(starts), rates.reshape(levels.shape).argmax(axis=1)]
         values.append(rates.max())
     return np.array(values)
+
+
+def numpy_fplinq(problem: Interference) -> FloatArray:
+    """Return FPLinQ's watts: its iteration is WMMSE's, and it ends by rounding the amplitudes."""
+    return problem.to_watts(problem.to_fractions(numpy_wmmse(problem)) > 0.25)
+
+
+def numpy_itlinq(problem: Interference) -> FloatArray:
+    """Return ITLinQ's watts with η = 0.7 and M = 25 dB, a turn of every sample at a time."""
+    form, samples = problem.form(), np.arange(len(problem))
+    on = np.zeros(problem.power_shape)
+    for link in np.argsort(-form.weights * np.log1p(form.direct), kind="stable").T:
+        strongest = (np.maximum(form.snr[samples, link], form.snr[samples, :, link]) * on).max(1)
+        on[samples, link] = strongest <= 10**2.5 * form.direct[samples, link] ** 0.7
+    return problem.to_watts(on)
+
+
+def best_schedule(problem: Interference) -> FloatArray:
+    """Return each sample's best sum rate over all 2^K ways to switch its links on and off."""
+    schedules = np.array([list(itertools.product((0.0, 1.0), repeat=problem.shape[1]))])
+    forms = (problem[sample].form() for sample in range(len(problem)))
+    return np.array([form.candidate_sum_rates(schedules).max() for form in forms])
