@@ -19,7 +19,7 @@ from solvers.support.parallel import stop_flag
 
 _MANY_LINKS = 300
 """Past this, searching neighbourhoods is quicker than searching the whole, and as good."""
-_STAGES = (0.25, 0.6)
+_STAGES = (0.25, 0.45)
 """The shares of the work at which single links and random starts end. Switches get the rest."""
 _STAGES_OF_FEW = (0.0, 1.0)
 """For up to 16 links with power control, where the first random starts include every link alone."""
