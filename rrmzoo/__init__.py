@@ -15,6 +15,7 @@ _HOMES = {
     "load": "rrmzoo.presets.loading",
     "load_labels": "rrmzoo.labelling",
     "read": "rrmzoo.files",
+    "sweep": "rrmzoo.evaluation.sweeping",
     "wrap": "rrmzoo.models.wrapped",
 }
 _MODULES = ("ageing", "channels", "fairness", "files", "labelling", "losses", "metrics", "models")

@@ -7,6 +7,7 @@ from solvers.general.convex import convex
 from solvers.general.slsqp import slsqp
 from solvers.general.solve import solve
 from solvers.interference.certify import certify
+from solvers.interference.schedulers import fplinq, itlinq
 from solvers.interference.wmmse import wmmse
 from solvers.problems import D2D, OFDMA, Interference, MultiCell, Problem, SingleLink
 from solvers.problems.objectives import Objective
@@ -27,6 +28,8 @@ __all__ = [
     "convex",
     "equal_power",
     "exhaustive",
+    "fplinq",
+    "itlinq",
     "load",
     "random_power",
     "slsqp",

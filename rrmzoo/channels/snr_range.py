@@ -25,10 +25,10 @@ def typical_snr_db(problem: Problem) -> float:
     return 10 * math.log10(live[live.size // 2]) if live.size else -np.inf
 
 
-def warn_outside_range(name: str, trained: Sequence[float] | None, problem: Problem) -> None:
-    """Warn if the problem's typical SNR is outside the range in dB that a model was trained on."""
+def warn_outside_range(name: str, trained: Sequence[float] | None, problem: Problem) -> bool:
+    """Warn, and return True, if the typical SNR is outside a model's training range in dB."""
     if trained is None:
-        return
+        return False
     low, high = trained
     snr_db = typical_snr_db(problem)
     slack = _FADE_DB / len(problem)
@@ -40,3 +40,5 @@ def warn_outside_range(name: str, trained: Sequence[float] | None, problem: Prob
             OutOfRangeWarning,
             stacklevel=3,
         )
+        return True
+    return False

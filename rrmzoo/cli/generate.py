@@ -19,10 +19,9 @@ def _options() -> dict[str, tuple[type, list[str]]]:
     return options
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add a flag for every option of every scenario."""
+def add_scenario(parser: argparse.ArgumentParser) -> None:
+    """Add the scenario, and a flag for every option of every scenario."""
     parser.add_argument("scenario", metavar="SCENARIO", help=", ".join(SCENARIOS))
-    parser.add_argument("-o", "--output", type=Path, required=True, help="an .npz file")
     parser.add_argument("--samples", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     group = parser.add_argument_group("sizes and settings, each with the scenarios that take it")
@@ -31,10 +30,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name.replace('_', '-')}", help=", ".join(scenarios), **how)
 
 
+def settings(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the keywords of `generate` that the flags give."""
+    given = {name: getattr(args, name) for name in ("samples", "seed", *_options())}
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the output and the scenario."""
+    parser.add_argument("-o", "--output", type=Path, required=True, help="an .npz file")
+    add_scenario(parser)
+
+
 def run(args: argparse.Namespace) -> None:
     """Draw and save a problem."""
     check_output(args.output, [], [".npz"])
-    given = {name: value for name in _options() if (value := getattr(args, name)) is not None}
-    problem = generate(args.scenario, samples=args.samples, seed=args.seed, **given)
+    problem = generate(args.scenario, **settings(args))
     problem.save(args.output)
     print(f"wrote {problem!r} to {args.output}", file=sys.stderr)

@@ -18,11 +18,24 @@ _SHOWN = ("water_filling", "wmmse", "solve")
 _KEPT = ("relative", "outage", "seconds_per_sample")
 
 
-def _score(model: Any, trial: Trial) -> dict[str, Any]:
+def _networks(preset: Preset, model: Any) -> dict[str, Any]:
+    """Return the model, and what shows how much of its score was learned."""
+    import keras
+
+    keras.utils.set_random_seed(CARD_SEED)
+    networks = {"network": model, "untrained": preset.build()}
+    for name, attributes in model.ABLATIONS.items():
+        networks[name] = model.clone()
+        for attribute, value in attributes.items():
+            setattr(networks[name], attribute, value)
+    return networks
+
+
+def _score(networks: dict[str, Any], trial: Trial) -> dict[str, Any]:
     problem = trial.draw(trial.samples, CARD_SEED)
     shown = [name for name, solver in SOLVERS.items() if solver.baseline] + list(_SHOWN)
     shown = [name for name in shown if SOLVERS[name].serves(problem)]
-    methods = {"network": model} | {name: name for name in (*shown, trial.yardstick)}
+    methods = networks | {name: name for name in (*shown, trial.yardstick)}
     scores = {
         row["method"]: {key: row[key] and float(f"{row[key]:.5g}") for key in _KEPT if key in row}
         for row in compare(problem, methods, yardstick=trial.yardstick)
@@ -34,6 +47,7 @@ def _score(model: Any, trial: Trial) -> dict[str, Any]:
 def make_card(preset: Preset, model: Any) -> dict[str, Any]:
     """Score `model` on the preset's trials and return its card."""
     keywords = preset.trials[0].draw(1, CARD_SEED).keywords()
+    networks = _networks(preset, model)
     return {
         "preset": preset.name,
         "summary": preset.summary,
@@ -44,7 +58,7 @@ def make_card(preset: Preset, model: Any) -> dict[str, Any]:
         "snr_range_db": list(preset.snr_range_db),
         "scenario_limits": {k: v for k, v in keywords.items() if isinstance(v, float | str)},
         "timed_on": f"{THREADS} {platform.machine()} CPU cores",
-        "trials": [_score(model, trial) for trial in preset.trials],
+        "trials": [_score(networks, trial) for trial in preset.trials],
     }
 
 
@@ -65,7 +79,8 @@ def card_table(card: dict[str, Any]) -> str:
     """Return a card's trials as a Markdown table: per cent of the yardstick, then outage."""
     trials = card["trials"]
     methods = list(dict.fromkeys(name for trial in trials for name in trial["scores"]))
-    timed = [name for name in ("network", "solve", "wmmse") if name in methods]
+    timed = [n for n in ("network", "solve", "wmmse") if all(n in t["scores"] for t in trials)]
+    methods = [name for name in methods if any(name != trial["yardstick"] for trial in trials)]
     rows = [
         [
             trial["name"] + (" (left out of training)" if trial["left_out"] else ""),

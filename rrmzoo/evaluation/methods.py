@@ -1,6 +1,13 @@
-"""Turning whatever names an allocator into `problem -> power`."""
+"""Turning whatever names an allocator into `problem -> allocation`."""
 
+import itertools
 import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rrmzoo.presets import registry
 from rrmzoo.presets.loading import is_model_file, load, problem_of
@@ -8,44 +15,84 @@ from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.registry import PRETRAINED, SOLVERS, Allocator, Method, as_allocator
 
+Methods: TypeAlias = Iterable[Method] | Mapping[str, Method] | Method
+
+
+@dataclass(frozen=True)
+class Given:
+    """An allocation that was made elsewhere."""
+
+    power: NDArray
+
+    def __call__(self, problem: Problem) -> NDArray:
+        return problem.as_given(problem.checked_power(self.power))
+
+    check = __call__
+
+
+def _is_name(method: Method) -> bool:
+    return isinstance(method, str | os.PathLike)
+
 
 def check_name(name: str) -> None:
-    """Raise unless `name` is a solver, a preset or a `.keras` file."""
+    """Raise unless `name` is a solver, a preset or a file that can stand for a method."""
     if name not in SOLVERS and not is_model_file(name):
         try:
             registry.get(name)
         except InputError as error:
-            raise InputError(f"{name} is not a solver or a .keras file, and {error}") from None
+            raise InputError(f"{name} is not a solver or a method's file, and {error}") from None
+
+
+def loaded(method: Method) -> Method:
+    """Return the model that a name or a file stands for, and any other method as it is."""
+    if not _is_name(method) or method in SOLVERS:
+        return method
+    check_name(str(method))
+    return load(method)
 
 
 def allocator(method: Method, problem: Problem | None = None) -> Allocator:
-    """Return a method's allocator, having checked that it takes `problem` if one is given."""
-    if isinstance(method, str | os.PathLike):
-        check_name(str(method))
-        method = method if method in SOLVERS else load(method)
+    """Return a method's allocator, having checked that it serves `problem` if one is given."""
+    method = loaded(method)
+    if isinstance(method, list) or hasattr(method, "__array__"):
+        method = Given(np.asarray(method))
     return as_allocator(method, problem)
 
 
 def name_of(method: Method) -> str:
     """Return what to call a method in a table."""
-    if callable(method) or hasattr(method, "allocate"):
-        owner = getattr(method, "__self__", method)
-        return getattr(owner, "name", None) or getattr(method, "__name__", type(method).__name__)
-    return str(method)
+    if _is_name(method):
+        return str(method)
+    name = getattr(getattr(method, "__self__", method), "name", None)
+    if isinstance(name, str) and name:
+        return name
+    return getattr(method, "__name__", type(method).__name__ if callable(method) else "given")
+
+
+def named(methods: Methods) -> dict[str, Method]:
+    """Return one method or several by name. Names that clash are numbered."""
+    if isinstance(methods, Mapping):
+        return {str(name): method for name, method in methods.items()}
+    alone = _is_name(methods) or hasattr(methods, "__array__") or not isinstance(methods, Iterable)
+    by_name: dict[str, Method] = {}
+    for method in [methods] if alone else methods:
+        name = name_of(method)
+        choices = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+        by_name[next(choice for choice in choices if choice not in by_name)] = method
+    if not by_name:
+        raise InputError("there is no method to compare; name one, or leave methods out.")
+    return by_name
 
 
 def implied_problem(name: str) -> type[Problem] | None:
-    """Return the one kind of problem that a named method serves, if it serves only one."""
+    """Return the one kind of problem that a named method is known for, if there is only one."""
     check_name(name)
-    if name in SOLVERS:
-        return SOLVERS[name].implied
-    return problem_of(name)
+    return SOLVERS[name].implied if name in SOLVERS else problem_of(name)
 
 
 def default_methods(problem: Problem) -> list[str]:
     """Return the baselines, the solvers that end within seconds, and the presets that fit."""
     solvers = [s for s in SOLVERS.values() if s.serves(problem) and s.quick(problem)]
     solvers.sort(key=lambda solver: (not solver.baseline, solver.name == "solve"))
-    return [s.name for s in solvers] + [
-        name for name, scope in PRETRAINED.items() if problem in scope
-    ]
+    presets = [name for name, scope in PRETRAINED.items() if problem in scope]
+    return [solver.name for solver in solvers] + presets

@@ -46,6 +46,8 @@ class AllocationModel(CardedModel):
     """The further keywords that the class is made for, such as "min_rate"; None likewise."""
     FINETUNE_RATE: ClassVar[float] = 3e-4
     """Adam's learning rate for weights that are already trained."""
+    ABLATIONS: ClassVar[dict[str, dict[str, Any]]] = {}
+    """Further columns of the card: each one's name, and the attributes that switch a part off."""
     XLA: ClassVar[bool] = True
     """Whether long training gains from compiling with XLA."""
     lookback = 0
@@ -56,7 +58,7 @@ class AllocationModel(CardedModel):
     def __init__(self, *, sizes: tuple[int | None, ...], **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.sizes = tuple(size and int(size) for size in sizes)
-        self.runner = Runner(self)
+        self.runner, self._warned = Runner(self), False
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         """Return the network's fractions of the budget, which may break the constraints."""
@@ -137,7 +139,8 @@ class AllocationModel(CardedModel):
         A large batch goes through in pieces. Safe to call from several threads.
         """
         self.check(problem)
-        warn_outside_range(self.name, self.card_entry("snr_range_db"), problem)
+        if not self._warned:
+            self._warned = warn_outside_range(self.name, self.card_entry("snr_range_db"), problem)
         return problem.as_given(self.runner.powers(problem))
 
     def batch_size(self, problem: Problem) -> int:

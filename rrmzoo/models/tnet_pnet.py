@@ -1,13 +1,18 @@
 """The second paper's network for D2D pairs."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 from keras import ops
 
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.parts.blocks import logistic, top_rows
-from rrmzoo.models.parts.minimum_rates import TRAINING_ROUNDS, meet_minimum_rates, penalised_score
+from rrmzoo.models.parts.minimum_rates import (
+    ROUNDS,
+    TRAINING_ROUNDS,
+    meet_minimum_rates,
+    penalised_score,
+)
 from solvers.arrays import Tensor
 from solvers.problems import D2D
 from solvers.problems.d2d import OBJECTIVES
@@ -45,6 +50,8 @@ class TnetPnet(AllocationModel):
 
     PROBLEM = D2D
     OBJECTIVES = OBJECTIVES
+    ABLATIONS: ClassVar = {"without repair": {"repair_rounds": 0}}
+    repair_rounds = ROUNDS
 
     def __init__(
         self,
@@ -96,7 +103,7 @@ class TnetPnet(AllocationModel):
         return ops.matmul(ops.transpose(pairs, (0, 2, 1)), unsorted)
 
     def call(self, x: Tensor, training: bool = False) -> Tensor:
-        return meet_minimum_rates(self.form(x), self.propose(x, training))
+        return meet_minimum_rates(self.form(x), self.propose(x, training), self.repair_rounds)
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Return minus the log of the objective, with a penalty for rates that stay short."""

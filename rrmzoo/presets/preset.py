@@ -15,8 +15,9 @@ from rrmzoo.channels.scenarios import generate
 from solvers.problems import Problem
 from solvers.registry import Allocator, Scope
 
-Draw: TypeAlias = Callable[[int, int], Problem]
-"""Takes a number of samples and a seed."""
+Draw: TypeAlias = Callable[[int, int], Any]
+"""Takes a number of samples and a seed, and gives a problem. In a `Phase` it may give a list of
+problems of one size, which every batch then mixes."""
 
 WEIGHTS_FILE = "model.weights.h5"
 CARD_FILE = "card.json"

@@ -24,8 +24,10 @@ def _fresh_batches(
     phase: Phase, draw: Draw, size: int, model: AllocationModel, rng: np.random.Generator
 ) -> Iterator[Batch]:
     while True:
-        problem = draw(size * phase.batches_a_draw, FIRST_TRAINING_SEED + int(rng.integers(2**62)))
-        data = training_data(model, problem, len(problem), phase.labels)
+        drawn = draw(size * phase.batches_a_draw, FIRST_TRAINING_SEED + int(rng.integers(2**62)))
+        problems = drawn if isinstance(drawn, list) else [drawn]
+        parts = [training_data(model, problem, len(problem), phase.labels) for problem in problems]
+        data = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         for batch in shuffled_batches(data, size, rng):
             yield model.augment(rng, batch)
 

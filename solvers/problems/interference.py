@@ -83,6 +83,10 @@ class InterferenceForm(Form):
     def cross(self) -> Tensor:
         """The SNRs of interference [receiver, transmitter]: `snr`, with `self_snr` or zero on its
         diagonal, so that no sum has to cancel a strong signal."""
+        if self.xp is np:
+            cross, own = self.snr.copy(), np.arange(self.snr.shape[-1])
+            cross[:, own, own] = 0.0 if self.self_snr is None else self.self_snr
+            return cross
         cross = self.snr * (1.0 - self._own)
         if self.self_snr is None:
             return cross
