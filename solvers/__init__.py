@@ -1,5 +1,11 @@
-"""Power control problems and their reference optimisers. Never imports TensorFlow."""
+"""Radio resource problems and their reference optimisers. Never imports TensorFlow."""
 
+# These register further cases of `solve`, `wmmse` and `exhaustive`.
+import solvers.beamforming.solve
+import solvers.beamforming.wmmse
+import solvers.multicell.exhaustive
+import solvers.multicell.search  # noqa: F401
+from solvers.beamforming.linear import matched_filter, regularised_zero_forcing, zero_forcing
 from solvers.d2d.exhaustive import exhaustive
 from solvers.errors import InputError, SolverError
 from solvers.general.baselines import equal_power, random_power, strongest_links
@@ -9,7 +15,18 @@ from solvers.general.solve import solve
 from solvers.interference.certify import certify
 from solvers.interference.schedulers import fplinq, itlinq
 from solvers.interference.wmmse import wmmse
-from solvers.problems import D2D, OFDMA, Interference, MultiCell, Problem, SingleLink
+from solvers.multicell.scheduling import max_rate_scheduler
+from solvers.problems import (
+    D2D,
+    OFDMA,
+    Beamforming,
+    Interference,
+    MultiCell,
+    MultiCellOFDMA,
+    Problem,
+    SingleLink,
+    SparseInterference,
+)
 from solvers.problems.objectives import Objective
 from solvers.problems.storage import load
 from solvers.single_cell.water_filling import water_filling
@@ -17,13 +34,16 @@ from solvers.single_cell.water_filling import water_filling
 __all__ = [
     "D2D",
     "OFDMA",
+    "Beamforming",
     "InputError",
     "Interference",
     "MultiCell",
+    "MultiCellOFDMA",
     "Objective",
     "Problem",
     "SingleLink",
     "SolverError",
+    "SparseInterference",
     "certify",
     "convex",
     "equal_power",
@@ -31,10 +51,14 @@ __all__ = [
     "fplinq",
     "itlinq",
     "load",
+    "matched_filter",
+    "max_rate_scheduler",
     "random_power",
+    "regularised_zero_forcing",
     "slsqp",
     "solve",
     "strongest_links",
     "water_filling",
     "wmmse",
+    "zero_forcing",
 ]

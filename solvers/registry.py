@@ -31,12 +31,18 @@ class Scope:
         objectives: Each objective's `key`; None for any, a user's own included.
         keywords: The further keywords that it honours, such as "min_rate"; None for all.
         sizes: One sample's gain shape, with None for each axis that may have any length.
+        also: Further classes that it serves on the same terms.
     """
 
     problem: type[Problem]
     objectives: Collection[str] | None = ("rate",)
     keywords: Collection[str] | None = ()
     sizes: tuple[int | None, ...] | None = None
+    also: tuple[type[Problem], ...] = ()
+
+    def kind_of(self, problem: object) -> type[Problem]:
+        """Return the one of its classes that a problem belongs to, or else the first."""
+        return next((kind for kind in self.also if isinstance(problem, kind)), self.problem)
 
     def mismatch(self, problem: Problem) -> str | None:
         """Return why a problem of the right class lies outside, or None if it does not."""
@@ -54,7 +60,8 @@ class Scope:
 
     def takes(self, problem: object) -> bool:
         """Return whether a problem is of its class, with that class's physics."""
-        return isinstance(problem, self.problem) and problem.behaves_as(self.problem)
+        kind = self.kind_of(problem)
+        return isinstance(problem, kind) and problem.behaves_as(kind)
 
     def __contains__(self, problem: Any) -> bool:
         return self.takes(problem) and self.mismatch(problem) is None
@@ -153,13 +160,16 @@ def refusal(name: str, problem: Any, scopes: Collection[Scope], advice: str = ""
     kind, fitting = type(problem).__name__, [scope for scope in scopes if scope.takes(problem)]
     if fitting:
         closest = max(
-            fitting, key=lambda s: (problem in Scope(s.problem, s.objectives, None), s.breadth)
+            fitting,
+            key=lambda s: (problem in Scope(s.kind_of(problem), s.objectives, None), s.breadth),
         )
         return WrongProblemError(f"{name} {closest.mismatch(problem)}{_advice(problem)}{advice}.")
-    if any(isinstance(problem, scope.problem) for scope in scopes):
+    if any(isinstance(problem, scope.kind_of(problem)) for scope in scopes):
         way_out = _advice(problem) or "; put its physics, objective and limits in its FORM"
         return WrongProblemError(f"{name} would ignore what {kind} changes in its parent{way_out}.")
-    served = ", ".join(dict.fromkeys(scope.problem.__name__ for scope in scopes))
+    served = ", ".join(
+        dict.fromkeys(kind.__name__ for s in scopes for kind in (s.problem, *s.also))
+    )
     way_out = _advice(problem) if isinstance(problem, Problem) else ""
     return WrongProblemError(f"{name} takes {served} problems, not {kind}{way_out}.")
 

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from rrmzoo.channels.antennas import miso
 from rrmzoo.channels.cellular import cellular
 from rrmzoo.channels.interfering import ad_hoc, rayleigh
 from rrmzoo.channels.options import checked_option, option_types
+from rrmzoo.channels.sectors import sectors
 from rrmzoo.channels.single_cell import ofdma, single_link
 from rrmzoo.channels.umi import umi
 from rrmzoo.channels.underlay import underlay
@@ -25,7 +27,9 @@ SCENARIOS: dict[str, Callable[..., Problem]] = {
     "ad-hoc": ad_hoc,
     "umi": umi,
     "cellular": cellular,
+    "sectors": sectors,
     "underlay": underlay,
+    "miso": miso,
 }
 
 

@@ -39,6 +39,8 @@ class AllocationModel(CardedModel):
     """
 
     PROBLEM: ClassVar[type[Problem]]
+    ALSO: ClassVar[tuple[type[Problem], ...]] = ()
+    """Further kinds that it serves, whose inputs its own `form` must tell apart."""
     OBJECTIVES: ClassVar[tuple[str, ...] | None] = None
     """The built-in objectives that the class is made for. With None it can learn any, and once
     fine-tuned it serves the one that it has learned."""
@@ -72,9 +74,9 @@ class AllocationModel(CardedModel):
         """Return the dimensionless problem that the input `x` describes."""
         return self.PROBLEM.FORM.unpack(ops, x, self.OBJECTIVES, self.KEYWORDS)
 
-    def example(self, free_size: int = 3) -> Problem:
+    def example(self, free_size: int = 3, kind: type[Problem] | None = None) -> Problem:
         """Return a one-sample problem that fits, with `free_size` along each free axis."""
-        problem = self.PROBLEM.example(tuple(size or free_size for size in self.sizes))
+        problem = (kind or self.PROBLEM).example(tuple(size or free_size for size in self.sizes))
         objectives = self.scope.objectives or [problem.objective.key]
         if problem.objective.key in objectives:
             return problem
@@ -92,7 +94,7 @@ class AllocationModel(CardedModel):
     @property
     def trainable_scope(self) -> Scope:
         """The problems that the class can be trained for."""
-        return Scope(self.PROBLEM, self.OBJECTIVES, self.KEYWORDS, self.sizes)
+        return Scope(self.PROBLEM, self.OBJECTIVES, self.KEYWORDS, self.sizes, self.ALSO)
 
     @property
     def scope(self) -> Scope:

@@ -92,6 +92,7 @@ class Preset:
         snr_range_db: The median SNRs at full budget that its training covers.
         trials: The first one is its scenario, whose limits an export fixes by default.
         objectives: Those that it was trained for, and `keywords` the further keywords.
+        also: Further kinds of problem that it serves.
     """
 
     name: str
@@ -107,11 +108,12 @@ class Preset:
     config: dict[str, Any] = field(default_factory=dict)
     objectives: tuple[str, ...] = ("rate",)
     keywords: tuple[str, ...] = ()
+    also: tuple[type[Problem], ...] = ()
 
     @property
     def scope(self) -> Scope:
         """The problems that it serves."""
-        return Scope(self.problem, self.objectives, self.keywords, self.sizes)
+        return Scope(self.problem, self.objectives, self.keywords, self.sizes, self.also)
 
     @property
     def folder(self) -> Path:

@@ -3,15 +3,13 @@
 from numpy.typing import NDArray
 
 from solvers.d2d.search import search_d2d
-from solvers.multicell.search import search_multicell
-from solvers.problems import D2D, OFDMA, MultiCell, Problem, SingleLink
+from solvers.problems import D2D, OFDMA, Problem, SingleLink
 from solvers.problems.d2d import OBJECTIVES
 from solvers.registry import SOLVERS, Scope, serves
 from solvers.single_cell.water_filling import water_filling
 from solvers.support.options import checked_number
 
 serves(SingleLink, OFDMA, name="solve")(lambda problem, effort: water_filling(problem))
-serves(MultiCell, name="solve")(lambda problem, effort: search_multicell(problem))
 serves(Scope(D2D, OBJECTIVES), name="solve")(lambda problem, effort: search_d2d(problem))
 
 

@@ -31,6 +31,10 @@ _SCORING = ("form", "rates", "sum_rate", "value", "feasible", "minimised", "obje
 """What allocators take from a problem's form, so that a subclass cannot change it here."""
 
 
+class _Checked(np.ndarray):
+    """Marks a problem's own read-only gains, which `replace` shares instead of copying."""
+
+
 def _frozen(array: NDArray) -> NDArray:
     array.flags.writeable = False
     return array
@@ -72,7 +76,10 @@ class Problem(ABC, Generic[F]):
         storage.register(cls)
 
     def __init__(self, gain: ArrayLike, objective: Any = None, **keywords: Any) -> None:
-        checked = checked_gain(gain, self.CHANNEL, self.FORM.COMPLEX)
+        if isinstance(gain, _Checked) and not gain.flags.writeable:
+            checked = np.asarray(gain)
+        else:
+            checked = checked_gain(gain, self.CHANNEL, self.FORM.COMPLEX)
         self.single = checked.ndim == len(self.AXES)
         batch = checked[np.newaxis] if self.single else checked
         if batch.ndim != len(self.AXES) + 1 or not self._fits(batch.shape[1:]):
@@ -200,7 +207,8 @@ class Problem(ABC, Generic[F]):
 
     def replace(self, **changes: Any) -> Self:
         """Return a problem like this one with another `gain` or other keywords."""
-        gain = changes.pop(self.CHANNEL, changes.pop("gain", self.gain))
+        gain = changes.pop(self.CHANNEL, changes.pop("gain", None))
+        gain = self.gain.view(_Checked) if gain is None else gain
         return type(self)(gain, **self.keywords(derived=False) | changes)
 
     def fields(self) -> dict[str, Any]:

@@ -55,23 +55,23 @@ def _trace_with_jax(model: Any) -> Callable[[NDArray], NDArray]:
 
 
 @float32()
-def _trace(model: Any) -> Callable[[NDArray], NDArray]:
+def _trace(model: Any, kind: type[Problem]) -> Callable[[NDArray], NDArray]:
     if keras.backend.backend() == "jax":
         return _trace_with_jax(model)
     import tensorflow as tf
 
-    shapes = (model.inputs_at(model.example(size), slice(0, 1)).shape for size in (3, 4))
+    shapes = (model.inputs_at(model.example(size, kind), slice(0, 1)).shape for size in (3, 4))
     spec = tf.TensorSpec(free_shape(*shapes), tf.float32)
     graph = tf.function(model.call, autograph=False).get_concrete_function(spec)
     return lambda x: graph(tf.constant(x)).numpy()
 
 
 class Runner:
-    """One traced graph for every size, which reads a model's current weights."""
+    """One traced graph for a kind of problem at every size, which reads the current weights."""
 
     def __init__(self, model: Any) -> None:
         self._model, self._lock = model, threading.Lock()
-        self._forward: Callable[[NDArray], NDArray] | None = None
+        self._graphs: dict[type[Problem], Callable[[NDArray], NDArray]] = {}
 
     def powers(self, problem: Problem, start: int = 0) -> NDArray:
         """Return the batched allocation for the samples from `start` on, a piece to each core.
@@ -83,8 +83,9 @@ class Runner:
         values = model.copies * math.prod(problem.shape[1:])
         job = f"{model.name} on {problem!r}"
         require_memory(BYTES_A_VALUE * values * min(THREADS, samples), job, "use solve")
+        kind = model.trainable_scope.kind_of(problem)
         with self._lock:
-            forward = self._forward = self._forward or _trace(model)
+            forward = self._graphs[kind] = self._graphs.get(kind) or _trace(model, kind)
         power = np.empty((samples, *problem.power_shape[1:]), problem.dtype)
 
         def work(rows: slice) -> None:
