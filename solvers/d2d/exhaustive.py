@@ -7,14 +7,16 @@ from numpy.typing import NDArray
 
 from solvers.arrays import FloatArray
 from solvers.d2d.kernels.grid import scan_grid
-from solvers.d2d.pairs import as_pairs
-from solvers.d2d.polish import polish
+from solvers.d2d.search import FINE, or_best_effort, pair_network
 from solvers.errors import InputError
+from solvers.general.ascent import Ascent, ascend_all
+from solvers.general.search import ROUGH
 from solvers.problems import D2D, Interference, Problem
-from solvers.problems.d2d import OBJECTIVES, D2DForm
+from solvers.problems.d2d import D2DForm
 from solvers.problems.interference import InterferenceForm
 from solvers.registry import Scope, serves
-from solvers.support.parallel import allocate_in_pieces
+from solvers.support.lanes import WIDTH, padded
+from solvers.support.parallel import allocate_in_pieces, check_cancelled
 
 RANGE_DB = 70.0
 FINEST_LEVELS = 72
@@ -39,17 +41,17 @@ def _seconds(problem: Problem) -> float:
     levels, pairs, channels = _levels(problem)
     if levels == 0:
         return np.inf
-    scan, polishing = 4e-10 * levels ** (pairs * channels), 5e-5 * 2 ** (pairs * channels)
+    scan, polishing = 4e-10 * levels ** (pairs * channels), 1e-5 * 2 ** (pairs * channels)
     return scan + polishing + 3e-8 * pairs * levels**pairs
 
 
-@serves(Scope(D2D, OBJECTIVES), Interference, seconds=_seconds)
+@serves(Scope(D2D, ("rate", "efficiency", "power")), Interference, seconds=_seconds)
 def exhaustive(problem: Problem) -> FloatArray:
     """Try every combination of power levels, and polish the best of each on-off pattern.
 
     The levels are zero and even steps over the 70 dB below the budget: 1 dB for 2 pairs on 2
-    channels or 3 links, and coarser beyond. A sample with no solution gets the least shortfall
-    found, within the budgets and the interference limit.
+    channels or 3 links, and coarser beyond. A sample with no solution gets a best effort, as
+    from `solve`.
 
     Raises:
         InputError: Past 10 powers or 8 links a sample, or if the batch would take hours.
@@ -78,30 +80,49 @@ def _grid(levels: int, pairs: int) -> tuple[FloatArray, NDArray[np.int64]]:
     return points[order], np.column_stack([firsts, ends, patterns[firsts]])
 
 
+def _as_pairs(form: D2DForm | InterferenceForm) -> D2DForm:
+    """Interference is D2D on one channel, with no cellular link and no minimum rate."""
+    if isinstance(form, D2DForm):
+        return form
+    zeros = np.zeros(form.direct.shape)
+    snr, leak = form.snr[..., np.newaxis], zeros[..., np.newaxis]
+    return D2DForm(np, snr, leak, zeros, weights=form.weights)
+
+
+def _terms(form: D2DForm) -> FloatArray:
+    """Return each pair's minimum rate, and its a, b, c and d; shape (S, K, 5).
+
+    Each objective that `exhaustive` serves is Σ (a·R − b·x)/(c·x + d), to be maximised, where R is
+    a pair's rate and x the fraction of its budget that it spends.
+    """
+    terms = {
+        "rate": (form.weights, 0.0, 0.0, 1.0),
+        "efficiency": (form.weights, 0.0, form.budget, form.circuit),
+        "power": (0.0, form.budget, 0.0, 1.0),
+    }[form.objective.key]
+    return np.stack(np.broadcast_arrays(form.min_rate, *terms), axis=-1)
+
+
 def _fractions(
     points: FloatArray, edges: NDArray[np.int64], given: D2DForm | InterferenceForm
 ) -> FloatArray:
-    form, weights = as_pairs(given)
+    form = _as_pairs(given)
     samples, pairs, channels = form.leak.shape
-    starts = np.empty((samples, 2 ** (pairs * channels), pairs, channels))
+    starts = np.zeros((samples, channels * pairs, padded(2 ** (pairs * channels))))
     columns = np.ascontiguousarray(points.T)
-    for s in range(samples):
+    for s, terms in enumerate(_terms(form)):
+        check_cancelled()
         alone = InterferenceForm(np, form.snr[s].transpose(2, 0, 1), np.ones((channels, pairs)))
         rates = np.ascontiguousarray(alone.candidate_rates(points[np.newaxis]).swapaxes(1, 2))
         allowed = np.ascontiguousarray((points @ form.leak[s]).T <= 1.0)
-        terms = np.column_stack([form.min_rate[s], *_objective_terms(form, weights, s)])
         scores, chosen = scan_grid(columns, edges, rates, allowed, terms)
-        starts[s] = points[chosen[np.argsort(-scores, kind="stable")]].swapaxes(1, 2)
-    return polish(form, weights, starts, starts[:, 0]).reshape(
-        form.leak.shape if given is form else weights.shape
-    )
+        chosen = chosen[np.argsort(scores, kind="stable")]  # the best last, to end as the leader
+        starts[s, :, : len(chosen)] = points[chosen].reshape(len(chosen), -1).T
 
+    def polish(ascent: Ascent, rows: slice) -> None:
+        for first in range(0, starts.shape[2], WIDTH):
+            ascent.run(ROUGH, starts[rows, :, first : first + WIDTH])
+            ascent.finish(FINE)
 
-def _objective_terms(form: D2DForm, weights: FloatArray, s: int) -> tuple[FloatArray, ...]:
-    """Return the a, b, c and d of `scan_grid` for one sample."""
-    zeros, ones = np.zeros(weights.shape[1]), np.ones(weights.shape[1])
-    if form.pursues("power")[s]:
-        return zeros, form.budget[s], zeros, ones
-    if form.pursues("efficiency")[s]:
-        return ones, zeros, form.budget[s], form.circuit[s]
-    return weights[s], zeros, zeros, ones
+    found = ascend_all(form, pair_network(form), polish)
+    return or_best_effort(form, found, rounds=1).reshape(given.direct.shape)

@@ -1,90 +1,59 @@
-"""D2D at any size: a search over who uses which channel, with a continuous polish of each try."""
+"""D2D at any size and for any objective, by the general solver."""
 
-import functools
-import itertools
-import math
+from dataclasses import replace
 
 import numpy as np
 
 from solvers.arrays import FloatArray
-from solvers.d2d.kernels.multi_start import KEEP
-from solvers.d2d.pairs import as_pairs
-from solvers.d2d.polish import polish
+from solvers.general.ascent import Found, as_network
+from solvers.general.baselines import even_fractions
+from solvers.general.kernels.state import Network, Plan
+from solvers.general.search import allocate, search
 from solvers.problems import D2D
 from solvers.problems.d2d import D2DForm
-from solvers.support.parallel import allocate_in_pieces
+from solvers.problems.objectives import BUILT_IN
+from solvers.registry import Scope, serves
 
-_MOST_PATTERNS = 64
-_MOST_TRIES = 400
-_TRIES_A_POWER = 12
-_TRIES_AT_ONCE = 64
+FINE = Plan(phases=20, steps=25, sharpness=16.0, floor=1e-2, tolerance=1e-8)
+"""Tight enough that the multipliers alone meet the limits."""
+_EFFORT, _EFFORT_SHARE = FINE._replace(phases=8, tolerance=1e-4), 0.3
+_MOST_ROUNDS, _MOST_OWN_ROUNDS = 150, 12
+"""A user's objective costs more, as its marginals are numerical."""
+_MOST_GAIN_ROUNDS = 5e7
+"""A bound on rounds times gains, which keeps a sample of thousands of pairs to seconds."""
 
 
-def search_d2d(problem: D2D) -> FloatArray:
+def pair_network(form: D2DForm) -> Network:
+    """Return the pairs as the kernels take them: each channel's limit is a shared budget."""
+    channel = np.arange(form.leak.shape[2])[:, np.newaxis]
+    direct, cross = form.direct.swapaxes(1, 2), form.cross.transpose(0, 3, 1, 2)
+    return as_network(form, direct, cross, (channel, form.leak.swapaxes(1, 2)), form.min_rate)
+
+
+def or_best_effort(form: D2DForm, found: Found, rounds: float) -> FloatArray:
+    """Return the fractions (S, K, M) that were found; failing those, the largest min R/min_rate."""
+    best, short = found.best, ~found.met
+    if short.any():
+        fair = replace(form, objective=BUILT_IN["max-min"], weights=form.min_rate, min_rate=0.0)
+        network = pair_network(fair).take(short)
+        best[short] = search(fair, network, [best[short]], _EFFORT_SHARE * rounds, _EFFORT).leader
+    return form.project(best.reshape(len(best), form.leak.shape[2], -1).swapaxes(1, 2))
+
+
+@serves(Scope(D2D, None, None), name="solve")
+def search_d2d(problem: D2D, effort: float = 1.0) -> FloatArray:
     """Return the best local optimum found for the problem's objective.
 
-    A sample for which no start meets every minimum rate gets the least shortfall found, within
-    the budgets and the interference limit.
+    A sample for which no start meets every minimum rate gets the largest share of them all that
+    was found, within the budgets and the interference limit.
     """
-    return allocate_in_pieces(problem, _fractions, grain=4)
+    _, pairs, channels = problem.power_shape
+    powers = pairs * channels
+    most = _MOST_ROUNDS if problem.objective.built_in else _MOST_OWN_ROUNDS
+    rounds = effort * min(powers**2 / (powers + 8), most, _MOST_GAIN_ROUNDS / (powers * pairs))
 
+    def fractions(form: D2DForm) -> FloatArray:
+        even = even_fractions(form).swapaxes(1, 2).reshape(-1, powers)
+        return or_best_effort(form, search(form, pair_network(form), [even], rounds, FINE), rounds)
 
-def _fractions(form: D2DForm) -> FloatArray:
-    tries, ceiling = _tries(*form.leak.shape[1:]), _ceiling(form)[:, np.newaxis]
-    best = np.zeros(form.leak.shape)
-    for first in range(0, len(tries), _TRIES_AT_ONCE):
-        some = tries[first : first + _TRIES_AT_ONCE]
-        even = 1.0 / np.maximum((some > 0).sum(axis=-1, keepdims=True), 1)
-        starts = np.where(some > 0, 0.9 * np.minimum(even, ceiling), some)
-        best = polish(*as_pairs(form), starts, best)
-    return best
-
-
-def _ceiling(form: D2DForm) -> FloatArray:
-    """Return the most that a start should spend on each pair and channel."""
-    ceiling = 1.0 / np.maximum(form.leak, 1.0)
-    if form.pursues("power")[0]:
-        enough = np.expm1(math.log(2.0) * np.minimum(form.min_rate, 100.0))[..., np.newaxis]
-        return np.minimum(ceiling, enough / np.maximum(form.direct, 1.0))
-    return 0.1 * ceiling if form.pursues("efficiency")[0] else ceiling
-
-
-@functools.cache
-def _tries(pairs: int, channels: int) -> FloatArray:
-    """Return starts (tries, K, M) for `polish`, with 1 for on; the same for every sample.
-
-    The smallest problems get every on-off pattern. The others get random patterns, and then
-    changes to the best allocation so far.
-    """
-    if channels > 1 and (2**channels - 1) ** pairs <= _MOST_PATTERNS:
-        subsets = list(itertools.product((1.0, 0.0), repeat=channels))[:-1]
-        return np.array(list(itertools.product(subsets, repeat=pairs)))
-    rng = np.random.default_rng(0)
-    count = min(_MOST_TRIES, _TRIES_A_POWER * pairs * channels)
-    fresh = rng.random((count // 4, pairs, channels)) < 0.5
-    changes = [_change(rng, kind % 6, pairs, channels) for kind in range(count - len(fresh))]
-    return np.concatenate([np.ones((1, pairs, channels)), fresh, changes])
-
-
-def _change(rng: np.random.Generator, kind: int, pairs: int, channels: int) -> FloatArray:
-    start = np.full((pairs, channels), KEEP)
-    pair, rival = np.resize(rng.permutation(pairs), 2)
-    here, there = np.resize(rng.permutation(channels), 2)
-    if kind == 0:  # a pair takes a channel for itself
-        start[:, here] = 0.0
-        start[pair, here] = 1.0
-    elif kind == 1:  # two channels trade their pairs
-        start[:, here] -= (there - here) % channels
-        start[:, there] -= (here - there) % channels
-    elif kind == 2:  # two pairs trade places on two channels
-        start[pair, there] = start[rival, here] = 0.0
-        start[pair, here] = start[rival, there] = 1.0
-    elif kind == 3:  # a pair moves to one channel
-        start[pair] = 0.0
-        start[pair, here] = 1.0
-    elif kind == 4:  # a channel is dealt afresh
-        start[:, here] = rng.random(pairs) < 0.5
-    else:  # two channels split the pairs between them
-        start[:, here] = rng.random(pairs) < 0.5
-        start[:, there] = 1.0 - start[:, here]
-    return start
+    return allocate(problem, fractions)

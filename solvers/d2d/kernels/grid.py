@@ -46,7 +46,7 @@ def scan_grid(
         rates: Shape (M, K, P).
         allowed: Whether a point respects the channel's interference limit, shape (M, P).
         terms: Each pair's minimum rate, then the a, b, c and d that write the objective as
-            Σ (a·rate − b·spent)/(c·spent + d); shape (K, 5).
+            Σ (a·rate − b·spent)/(c·spent + d), to be maximised; shape (K, 5).
     """
     channels, pairs, size = rates.shape
     last, kinds, runs = channels - 1, 1 << pairs, len(edges)

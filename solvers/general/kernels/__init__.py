@@ -1,0 +1,1 @@
+"""The compiled ascent of the general solver."""

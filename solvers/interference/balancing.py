@@ -1,0 +1,96 @@
+"""The least powers that give every link a target rate, with the targets as high as they can be.
+
+With γ_k = 2^R_k − 1, the least powers for the rates R solve the linear system
+
+    d_k·x_k = γ_k·(1 + Σ_j F_kj·x_j)        (Foschini and Miljanic, 1993),
+
+where d holds the direct SNRs and F the cross and self SNRs. They grow with every target. So for
+targets R = max(t·w, floor) there is one largest level t within the budgets; with equal weights
+its γ is one over a Perron root (Tan, Chiang and Srikant, 2011).
+
+Newton's method finds x and t together, in their logarithms. There each link's condition is
+convex, so every linearisation is a relaxation, and t falls monotonically to the optimum.
+"""
+
+import math
+
+import numpy as np
+
+from solvers.arrays import TINY, FloatArray
+from solvers.problems.interference import InterferenceForm
+from solvers.support.parallel import check_cancelled
+
+_NATS = math.log(2.0)
+_WARM_ROUNDS, _WARM_STEPS = 4, 4
+_MOST_STEPS = 100
+_SETTLED = 3e-4
+"""A Newton step this short leaves an error of about its square."""
+
+
+def _times(matrix: FloatArray, vector: FloatArray) -> FloatArray:
+    return (matrix @ vector[..., np.newaxis])[..., 0]
+
+
+def _newton_directions(
+    cross: FloatArray, x: FloatArray, heard: FloatArray, *sides: FloatArray
+) -> FloatArray:
+    """Solve (I − P)·Δ = side for each side; P is each link's share of what each receiver hears."""
+    matrix = cross * x[:, np.newaxis]
+    matrix *= (-1.0 / heard)[..., np.newaxis]
+    np.einsum("skk->sk", matrix)[:] += 1.0 + 1e-13  # where noise is lost in rounding
+    return np.moveaxis(np.linalg.solve(matrix, np.stack(sides, axis=-1)), -1, 0)
+
+
+def balance(
+    form: InterferenceForm, weights: FloatArray, floor: FloatArray, most: FloatArray | float
+) -> FloatArray:
+    """Return the least fractions (S, K) with rates of max(t·weights, floor), at the largest t.
+
+    Args:
+        weights: Shape (S, K), like `floor`. Both are zero for a link that can get no rate.
+        floor: Rates that the budgets allow.
+        most: The highest level t that is wanted, a number or (S, 1).
+    """
+    cross, on = form.cross, (weights > 0.0) | (floor > 0.0)
+    shared = np.empty((len(on), 0, on.shape[1])) if form.portion is None else form.shared
+    direct = np.where(on, form.direct, 1.0)
+
+    def lowest(rates: FloatArray) -> FloatArray:
+        ratios = np.divide(rates, weights, np.full(on.shape, 1 / TINY), where=weights > 0.0)
+        return ratios.min(axis=1, keepdims=True)
+
+    high = np.minimum(lowest(form.capacity(direct)), most)
+    low, x = np.minimum(lowest(floor), high), 1.0 * on
+    for _ in range(_WARM_ROUNDS):  # damped power iterations, at the mean level
+        rates = form.capacity(direct * x / (1.0 + _times(cross, x))).sum(axis=1, keepdims=True)
+        level = np.clip(rates / (weights.sum(axis=1, keepdims=True) + TINY), low, high)
+        alone = np.expm1(_NATS * np.maximum(level * weights, floor)) / direct
+        for _ in range(_WARM_STEPS):
+            x = np.minimum(np.sqrt(x * alone * (1.0 + _times(cross, x))), 1.0)
+    found, rows = np.zeros(on.shape), np.arange(len(on))
+    for _ in range(_MOST_STEPS):
+        check_cancelled()
+        nats = np.where(on, _NATS * np.maximum(level * weights, floor), 1.0)
+        sinr, heard, sent = np.expm1(nats), 1.0 + _times(cross, x), np.where(on, x, 1.0)
+        rising = on & (level * weights >= floor * (1.0 - 1e-12))
+        # Δln x = fixed + per_level·Δln t meets the linearised targets.
+        shortfall, steepness = np.log(sinr * heard / (direct * sent)), nats * (1.0 + 1.0 / sinr)
+        fixed, per_level = _newton_directions(cross, x, heard, on * shortfall, rising * steepness)
+        load = _times(shared, x) + TINY
+        room = np.hstack([-np.log(sent) - fixed, -np.log(load) - _times(shared, x * fixed) / load])
+        pace = np.hstack([per_level, _times(shared, x * per_level) / load])
+        step = ((room + 1e-9) / np.maximum(pace, TINY)).min(axis=1, keepdims=True)
+        before, level = level, np.clip(level * np.exp(step.clip(-100, 100)), low, high)
+        step = np.log(level / before)
+        move = fixed + per_level * step
+        alone = np.expm1(_NATS * np.maximum(level * weights, floor)) / direct
+        found[rows] = x = np.clip(x * np.exp(np.minimum(move, 200.0)), alone, 1.0)
+        going = np.abs(move).max(axis=1) + np.abs(step[:, 0]) > _SETTLED
+        if not going.any():
+            break
+        if not going.all():
+            kept = rows, x, level, low, high, on, weights, floor, direct, cross, shared
+            rows, x, level, low, high, on, weights, floor, direct, cross, shared = (
+                array[going] for array in kept
+            )
+    return form.project(found)

@@ -1,0 +1,119 @@
+"""`solve` on Interference, for every objective and limit but the plain weighted sum rate."""
+
+import functools
+
+import numpy as np
+
+from solvers.arrays import TINY, FloatArray
+from solvers.general.ascent import as_network, ascend_all
+from solvers.general.baselines import even_fractions
+from solvers.general.choosing import best_of
+from solvers.general.kernels.state import Network, Plan
+from solvers.general.search import allocate, search
+from solvers.interference.balancing import balance
+from solvers.problems import Interference
+from solvers.problems.interference import NO_CAP, InterferenceForm
+from solvers.problems.limits import TOLERANCE
+from solvers.registry import Scope, serves
+
+CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
+FINE = Plan(phases=6, steps=15, sharpness=16.0, floor=1e-2, tolerance=1e-5)
+"""The limits need not hold to the last digit, as `_repaired` meets them exactly."""
+_CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
+_ROUNDS, _RATE_ROUNDS = 4, 7
+"""Of the search, at 10 links."""
+
+
+def link_network(form: InterferenceForm) -> Network:
+    """Return the links as the kernels take them."""
+    shared = None
+    if form.portion is not None:
+        groups = np.zeros(form.portion.shape) if form.groups is None else form.groups
+        first = (groups[:, :, np.newaxis] == groups[:, np.newaxis]).argmax(axis=-1)
+        numbers = np.cumsum(first == np.arange(first.shape[1]), axis=1) - 1
+        shared = np.take_along_axis(numbers, first, 1)[:, np.newaxis], form.portion[:, np.newaxis]
+    least = 0.0 if form.min_rate is None else form.min_rate
+    most = 0.0 if form.max_rate is None else form.max_rate * (form.max_rate < NO_CAP)
+    return as_network(
+        form, form.direct[:, np.newaxis], form.cross[:, np.newaxis], shared, least, most
+    )
+
+
+def _least_power(form: InterferenceForm) -> FloatArray:
+    """Return the least powers for the minimum rates, or else for the largest share of them all."""
+    nothing = np.zeros(form.direct.shape)
+    if form.min_rate is None:
+        return nothing
+    return balance(form, form.min_rate * form.reachable, nothing, 1.0)
+
+
+def _above_minimum(
+    form: InterferenceForm, weights: FloatArray, most: FloatArray | float
+) -> FloatArray:
+    """Return `balance` with the minimum rates as its floor; without a solution, `_least_power`."""
+    if form.min_rate is None:
+        return balance(form, weights, np.zeros(weights.shape), most)
+    least, wanted = _least_power(form), form.min_rate * form.reachable
+    floor = np.minimum(form.rates(least), wanted)
+    met = (floor >= (1.0 - TOLERANCE) * wanted).all(axis=1, keepdims=True)
+    return np.where(met, balance(form, weights, floor * met, most), least)
+
+
+def _max_min(form: InterferenceForm) -> FloatArray:
+    weights = form.weights * form.reachable
+    most = np.inf if form.max_rate is None else form.max_rate / np.maximum(weights, TINY)
+    most = np.min(np.where(weights > 0.0, most, np.inf), axis=1, keepdims=True)
+    return _above_minimum(form, weights, most)
+
+
+def _repaired(form: InterferenceForm, fraction: FloatArray) -> FloatArray:
+    """Return fractions that meet every limit, with as large a share of these rates as can be."""
+    if form.min_rate is None:
+        return form.project(fraction)
+    rates = form.rates(fraction)
+    return _above_minimum(form, rates * (rates > 1e-12 * rates.max(axis=1, keepdims=True)), 1.0)
+
+
+def _proportional_fair(form: InterferenceForm) -> FloatArray:
+    even = even_fractions(form)[..., np.newaxis]
+    found = ascend_all(form, link_network(form), lambda one, rows: one.run(_CONCAVE, even[rows]))
+    return _repaired(form, found.leader)
+
+
+def _searched(form: InterferenceForm, rounds: float) -> FloatArray:
+    seeds = [even_fractions(form)]
+    if not form.objective.built_in:  # it may have the kinks of a minimum, which stall an ascent
+        seeds.append(_max_min(form))
+    rounds *= (form.direct.shape[1] / 10) ** 0.3
+    best, _, leader = search(form, link_network(form), seeds, rounds, FINE)
+    return best_of(form, [_repaired(form, leader), form.project(best), *seeds])
+
+
+@serves(Scope(Interference, ("power",), None), name="solve")
+def least_power(problem: Interference, effort: float) -> FloatArray:
+    """Return the exact optimum."""
+    return allocate(problem, _least_power)
+
+
+@serves(Scope(Interference, ("max-min",), None), name="solve")
+def max_min(problem: Interference, effort: float) -> FloatArray:
+    """Return the exact optimum, with the least power that reaches it."""
+    return allocate(problem, _max_min)
+
+
+@serves(Scope(Interference, ("proportional-fair",), None), name="solve")
+def proportional_fair(problem: Interference, effort: float) -> FloatArray:
+    """Return the optimum, which one ascent finds: Σ w·ln R is concave in the powers' logarithms."""
+    return allocate(problem, _proportional_fair)
+
+
+@serves(Scope(Interference, ("rate",), CONTINUOUS), name="solve")
+def limited_sum_rate(problem: Interference, effort: float) -> FloatArray:
+    """Return the best local optimum found. The sum rate has the most, so it gets more rounds."""
+    return allocate(problem, functools.partial(_searched, rounds=effort * _RATE_ROUNDS))
+
+
+@serves(Scope(Interference, None, CONTINUOUS), name="solve")
+def any_objective(problem: Interference, effort: float) -> FloatArray:
+    """Return the best local optimum found."""
+    return allocate(problem, functools.partial(_searched, rounds=effort * _ROUNDS))
