@@ -34,7 +34,8 @@ def or_best_effort(form: D2DForm, found: Found, rounds: float) -> FloatArray:
     """Return the fractions (S, K, M) that were found; failing those, the largest min R/min_rate."""
     best, short = found.best, ~found.met
     if short.any():
-        fair = replace(form, objective=BUILT_IN["max-min"], weights=form.min_rate, min_rate=0.0)
+        wanted = form.min_rate
+        fair = replace(form, objective=BUILT_IN["max-min"], weights=wanted, min_rate=0.0 * wanted)
         network = pair_network(fair).take(short)
         best[short] = search(fair, network, [best[short]], _EFFORT_SHARE * rounds, _EFFORT).leader
     return form.project(best.reshape(len(best), form.leak.shape[2], -1).swapaxes(1, 2))
