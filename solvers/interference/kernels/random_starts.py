@@ -52,6 +52,8 @@ FRESH_TURNS = (0, 1, 3)
 """In these turns out of every six, all powers are drawn. In the others, a few of the best's."""
 REDRAWN_LINKS, MOST_REDRAWN = 4.0, 0.6
 OFF_SHARE = 0.5
+KEPT = 0.03
+"""The share of its power with which a link that is not redrawn starts, so that others get in."""
 WORTH_A_DESCENT = 1e-4
 """The share by which a start must beat the best, or it is taken for the same optimum."""
 _UNIFORM = np.random.default_rng(0).random(1024, dtype=np.float32)
@@ -76,7 +78,7 @@ def _redraw(sample: Sample, starts: NDArray, share: float) -> None:
             level = level * level
         chance = _uniform(counters)
         level = where(chance < OFF_SHARE * share, 0, level * state[CEILING, link])
-        store(starts, (POWERS, link, 0), where(chance < share, level, state[BEST, link]))
+        store(starts, (POWERS, link, 0), where(chance < share, level, KEPT * state[BEST, link]))
         store(starts, (STRIDES, link, 0), spread(1))
 
 

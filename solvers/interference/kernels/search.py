@@ -48,6 +48,8 @@ from solvers.support.lanes import (
 FEW_ON = 20
 """With more links on than this, a start from one link takes long and gets less of the work."""
 FINE_STEPS = 100
+PROMISING = 0.85
+"""The share of the best sum rate that the pattern of reuse needs, to be worth a descent."""
 NEIGHBOUR = 0.5
 """A link's neighbours hear it at over this share of its largest cross SNR."""
 
@@ -187,7 +189,8 @@ def search_blocks(
         best = _begin(sample, fractions[block])
         if afresh:
             _set_reuse_pattern(sample)
-            best = keep_better(state, descend(sample, np.int64(NO_LINK)), best)
+            if score(sample) > PROMISING * best:
+                best = keep_better(state, descend(sample, np.int64(NO_LINK)), best)
             best = _try_single_links(sample, work[0], best)
         best = _try_switches(sample, work[2], try_random_starts(sample, starts, work[1], best))
         copy_row(state, BEST, POWER)
