@@ -19,7 +19,7 @@ from solvers.arrays import FloatArray
 
 SEED = 1100
 THOROUGH_EFFORT = 25
-PROVED_LINKS, PROVED_SAMPLES = 6, 40
+PROVED_LINKS, PROVED_SAMPLES = 6, 200
 """Proofs take milliseconds at this size, and often seconds at 10 links."""
 
 
