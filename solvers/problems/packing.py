@@ -43,7 +43,13 @@ class Selected(Objective):
         return sum(self.matches(each.name) * each.sense for each in self._among)
 
     def value(self, users: Users, rates: Tensor, power: Tensor) -> Tensor:
-        return sum(self.matches(o.name) * o.value(users, rates, power) for o in self._among)
+        value = 0.0
+        for each in self._among:
+            chosen = self.matches(each.name)
+            # Where it is not chosen, a power near zero must not overflow its gradient.
+            safe = power + self.xp.expand_dims(1.0 - chosen, -1)
+            value += chosen * each.value(users, rates, safe)
+        return value
 
     def marginals(self, users: Users, rates: Tensor, power: Tensor) -> tuple[Tensor, Tensor]:
         of_rates = of_power = 0.0
