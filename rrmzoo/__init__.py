@@ -8,7 +8,9 @@ from typing import Any
 
 _HOMES = {
     "OnlineAllocator": "rrmzoo.training.online.allocator",
+    "ProportionalFair": "rrmzoo.fairness",
     "compare": "rrmzoo.evaluation.comparing",
+    "compare_fairness": "rrmzoo.fairness",
     "export": "rrmzoo.exporting",
     "finetune": "rrmzoo.training.finetuning",
     "generate": "rrmzoo.channels.scenarios",

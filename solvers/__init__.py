@@ -3,6 +3,9 @@
 # These register further cases of `solve`, `wmmse` and `exhaustive`.
 import solvers.beamforming.solve
 import solvers.beamforming.wmmse
+import solvers.d2d.search
+import solvers.interference.objectives
+import solvers.interference.switching
 import solvers.multicell.exhaustive
 import solvers.multicell.search  # noqa: F401
 from solvers.beamforming.linear import matched_filter, regularised_zero_forcing, zero_forcing

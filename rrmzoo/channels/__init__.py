@@ -1,5 +1,6 @@
 """Channel generators: fading, layouts, the scenarios, and stale or inaccurate measurements."""
 
+from rrmzoo.channels.cell_free import from_large_scale
 from rrmzoo.channels.multipath import tap_wave_pairs
 from rrmzoo.channels.scenarios import SCENARIOS, generate
 from rrmzoo.channels.simulators import from_deepmimo, from_sionna
@@ -11,6 +12,7 @@ __all__ = [
     "correlated",
     "delayed",
     "from_deepmimo",
+    "from_large_scale",
     "from_sionna",
     "generate",
     "split",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rrmzoo.channels.antennas import miso
+from rrmzoo.channels.cell_free import cell_free
 from rrmzoo.channels.cellular import cellular
 from rrmzoo.channels.interfering import ad_hoc, rayleigh
 from rrmzoo.channels.options import checked_option, option_types
@@ -27,6 +28,7 @@ SCENARIOS: dict[str, Callable[..., Problem]] = {
     "ad-hoc": ad_hoc,
     "umi": umi,
     "cellular": cellular,
+    "cell-free": cell_free,
     "sectors": sectors,
     "underlay": underlay,
     "miso": miso,

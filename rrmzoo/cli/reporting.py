@@ -22,6 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser, methods_required: bool) -> No
         help=f"presets, solvers, or files of models, exports or allocations{otherwise}",
     )
     parser.add_argument("--yardstick", default="solve", metavar="METHOD", help="default: solve")
+    add_outputs(parser)
+
+
+def add_outputs(parser: argparse.ArgumentParser) -> None:
+    """Add the ways to show the rows."""
     printed = parser.add_mutually_exclusive_group()
     printed.add_argument("--json", action="store_true", help="print JSON instead of a table")
     printed.add_argument("--latex", action="store_true", help="print a LaTeX table")

@@ -2,15 +2,12 @@
 
 from numpy.typing import NDArray
 
-from solvers.d2d.search import search_d2d
-from solvers.problems import D2D, OFDMA, Problem, SingleLink
-from solvers.problems.d2d import OBJECTIVES
-from solvers.registry import SOLVERS, Scope, serves
+from solvers.problems import OFDMA, Problem, SingleLink
+from solvers.registry import SOLVERS, serves
 from solvers.single_cell.water_filling import water_filling
 from solvers.support.options import checked_number
 
 serves(SingleLink, OFDMA, name="solve")(lambda problem, effort: water_filling(problem))
-serves(Scope(D2D, OBJECTIVES), name="solve")(lambda problem, effort: search_d2d(problem))
 
 
 def solve(problem: Problem, effort: float = 1.0) -> NDArray:
