@@ -1,6 +1,6 @@
 """The size-free network for D2D pairs."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import keras
 from keras import ops
@@ -8,9 +8,10 @@ from keras import ops
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.d2d_net.pair_graph import PairGraph
 from rrmzoo.models.d2d_net.pair_prices import swap
-from rrmzoo.models.parts.blocks import best_of_loss, keep_best
+from rrmzoo.models.parts.blocks import best_of_loss, by_sample, keep_best, repeated
 from rrmzoo.models.parts.minimum_rates import (
     NO_POWER,
+    ROUNDS,
     TRAINING_ROUNDS,
     meet_minimum_rates,
     missed,
@@ -33,27 +34,31 @@ class D2DNet(AllocationModel):
 
     Candidates start from different assignments of channels. Each round prices the constraints and
     moves every power on a log scale. The graph then scales each candidate to the minimum rates,
-    and keeps the best one that meets them. It is equivariant in pairs and in channels.
+    and keeps the best one that meets them, or equal power or one pair alone where that is better.
+    Relabelling the pairs or channels relabels the powers, except that their order breaks ties.
 
     Args:
         rounds: Rounds of refinement, each with its own weights.
         width: The length of the state of one pair on one channel; a multiple of 4.
-        candidates: Allocations refined side by side.
+        candidates: Allocations refined side by side, beside the one that breaks ties.
     """
 
     PROBLEM = D2D
     OBJECTIVES = ("rate", "efficiency", "power")
+    ABLATIONS: ClassVar = {"without repair": {"repair_rounds": 0}}
+    repair_rounds = ROUNDS
+    """Rounds of `meet_minimum_rates` that follow the learned ones."""
 
     def __init__(
         self, rounds: int = 6, width: int = 24, candidates: int = 6, **kwargs: Any
     ) -> None:
         check_counts(rounds=rounds, width=width, candidates=candidates)
         super().__init__(sizes=(None, None, None), **kwargs)
-        self.copies = candidates
+        self.copies = candidates + 1
         self.rounds = [Round(width, PairGraph.PRIOR) for _ in range(rounds)]
         self.urgency = keras.layers.Dense(1, kernel_initializer="zeros")
-        self.temperaments = self.add_weight(
-            name="temperaments",
+        self.initial_states = self.add_weight(
+            name="initial_states",
             shape=(candidates, width),
             initializer=keras.initializers.RandomNormal(stddev=0.3),
         )
@@ -61,36 +66,36 @@ class D2DNet(AllocationModel):
 
     def _repeated(self, x: Tensor) -> D2DForm:
         """Return the form with the whole batch once for each candidate."""
-        return self.form(ops.concatenate([x] * self.copies, axis=0))
+        return self.form(repeated(x, self.copies))
 
-    def _by_sample(self, repeated: Tensor) -> Tensor:
-        """Turn (C·S, ...) into (S, C, ...)."""
-        return ops.stack(ops.split(repeated, self.copies, axis=0), axis=1)
-
-    def _refine(self, x: Tensor, form: D2DForm) -> Tensor:
-        """Return the candidates (C·S, K, M) after the last round; `form` is `x`, repeated."""
-        favours = PairGraph(self.form(x)).favours(self.copies)
+    def _refine(self, once: PairGraph, form: D2DForm) -> Tensor:
+        """Return the candidates (C·S, K, M) after the last round; `form` is `once`, repeated."""
+        favours = once.favours(self.copies - 1)
         favour = ops.concatenate(ops.unstack(favours, self.copies, axis=1), axis=0)
         graph = PairGraph(form)
         fraction = form.project(swap(graph.start(favour)))
         nodes = Nodes(favour)
-        each = ops.ones_like(x[:, :1, :1, :1])
-        state = ops.concatenate([each * row for row in ops.unstack(self.temperaments)], axis=0)
-        state = nodes.rows(state * ops.ones_like(ops.expand_dims(favour, -1)))
+        states = ops.expand_dims(ops.pad(self.initial_states, ((0, 1), (0, 0))), 1)
+        state = nodes.rows(states * ops.ones_like(ops.reshape(favour, (self.copies, -1, 1))))
         for layer in self.rounds:
             urgency = ops.reshape(self.urgency(state), nodes.shape)
             reading = graph.read(ops.stop_gradient(swap(fraction)), urgency)
-            state, step = layer.advance(nodes, state, reading._replace(plain=[favour]))
+            state, step = layer.advance(nodes, state, reading._replace(plain={"start": favour}))
             logarithm = ops.clip(ops.log(fraction + NO_POWER) + swap(step), -40.0, 8.0)
             fraction = form.project(ops.exp(logarithm) * swap(graph.alive))
         return fraction
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        form = self._repeated(x)
-        candidates = meet_minimum_rates(form, self._refine(x, form))
+        graph = PairGraph(self.form(x))
+        refined = self._refine(graph, self._repeated(x))
+        rules = ops.concatenate([ops.maximum(graph.cap, 1.0), graph.best_pair_alone()], axis=0)
+        count = self.copies + 2
+        form = self.form(repeated(x, count))
+        candidates = ops.concatenate([refined, swap(rules)], axis=0)
+        candidates = meet_minimum_rates(form, candidates, self.repair_rounds)
         scores = penalised_score(form, candidates)
         scores = scores - _INFEASIBLE * missed(form, form.rates(candidates))
-        return keep_best(self._by_sample(candidates), self._by_sample(scores))
+        return keep_best(by_sample(candidates, count), by_sample(scores, count))
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Train the best candidates most, and the rest a little.
@@ -99,9 +104,11 @@ class D2DNet(AllocationModel):
         solution.
         """
         form, judge = self._repeated(x), self._repeated(actual.pack())
-        candidates = judge.project(meet_minimum_rates(form, self._refine(x, form), TRAINING_ROUNDS))
-        scores = self._by_sample(penalised_score(judge, candidates))
+        refined = self._refine(PairGraph(self.form(x)), form)
+        candidates = judge.project(meet_minimum_rates(form, refined, TRAINING_ROUNDS))
+        scores = by_sample(penalised_score(judge, candidates), self.copies)
         loss = best_of_loss(scores, 0.03 * 0.1**progress)
         loss = loss - 0.1 * (1.0 - progress) * ops.mean(scores, axis=-1)
-        lacking = self._by_sample(ops.sum(shortfall(judge, judge.rates(candidates)), axis=-1))
+        lacking = ops.sum(shortfall(judge, judge.rates(candidates)), axis=-1)
+        lacking = by_sample(lacking, self.copies)
         return loss / ops.stop_gradient(1.0 + 15.0 * ops.min(lacking, axis=-1))

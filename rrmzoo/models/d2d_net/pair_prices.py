@@ -1,7 +1,12 @@
 """Estimates of a D2D problem's Lagrange multipliers, read off the current powers.
 
-Every objective is locally Σ weight·rate − Σ cost·power. The minimum rates add to the weights, and
-the budgets and the interference limit add to the costs. Arrays are (S, M, K); rates are in nats.
+By its marginals, every objective is locally Σ_k w_k·R_k − Σ_k c_k·Σ_m x_km. With multipliers for
+the minimum rates (which add to w), the budgets (λ_k) and the interference limits (ν_m), the KKT
+condition for a power x_km > 0 is
+
+    w_k·∂R_k/∂x_km = Σ_j w_j·π_jm·cross[j, k, m] + c_k + λ_k + ν_m·leak_km,
+
+where π is the interference price. Arrays are (S, M, K), and rates are in nats.
 """
 
 import math
@@ -9,7 +14,7 @@ from typing import NamedTuple
 
 from keras import ops
 
-from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, useful
+from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, sense, useful
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
 
@@ -38,11 +43,14 @@ def times(matrix: Tensor, vector: Tensor) -> Tensor:
 
 
 class Prices(NamedTuple):
-    """What a nat of each pair's rate is worth, and what its power costs, by cause.
+    """The terms of the KKT condition.
 
     Attributes:
-        weight: The worth of rate to the objective and the minimum rate together.
+        weight: w, the worth of a nat to the objective and the minimum rate together.
         base: The objective's part of `weight`.
+        of_objective: c.
+        of_budget: λ.
+        of_leak: ν·leak.
     """
 
     weight: Tensor
@@ -53,50 +61,65 @@ class Prices(NamedTuple):
 
 
 class PairPrices:
-    """A D2D form with the channel axis first, and the multipliers of the latest round."""
+    """A D2D form with the channel axis first, and the multipliers of the latest round.
+
+    Attributes:
+        caused: The SNRs of interference [transmitter, receiver], shape (S, M, K, K).
+        values_rate: 1.0 where the objective gains from a pair's rate, shape (S, 1, K).
+        values_power: 1.0 where it loses by a pair's power.
+    """
 
     def __init__(self, form: D2DForm) -> None:
+        self.form = form
         self.leak, self.alive = swap(form.leak), swap(useful(form))
         self.caused = ops.transpose(form.cross, (0, 3, 2, 1))
         self.budget = ops.expand_dims(form.budget, 1)
-        self.circuit = ops.expand_dims(form.circuit, 1)
         self.min_rate = math.log(2.0) * ops.expand_dims(form.min_rate, 1)
-        self.thrifty, self.sparing = (
-            ops.reshape(form.pursues(name), (-1, 1, 1)) for name in ("efficiency", "power")
-        )
+        ones = ops.maximum(self.budget, 1.0)
+        self.values_rate, self.values_power = map(ops.sign, self._marginals(ones, ones))
         self.weight: Tensor = None
         self._of_budget: Tensor = 0.0
 
+    def _marginals(self, rate: Tensor, power: Tensor) -> tuple[Tensor, Tensor]:
+        """Return what the objective gains by a nat, and loses by a largest budget; (S, 1, K)."""
+        form, per_nat = self.form, 1.0 / math.log(2.0)
+        by_rate, by_power = form.objective.marginals(form, per_nat * rate[:, 0], power[:, 0])
+        gain, loss = sense(form) * per_nat * by_rate, -sense(form) * by_power
+        return ops.expand_dims(gain, 1), ops.expand_dims(loss, 1)
+
     def _objective_terms(self, rate: Tensor, spent: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the objective's own weight and cost for each pair, scaled to be near 1."""
+        """Return the objective's w and c, over the largest w or else over the cost of all power."""
         used = self.budget * spent
-        drawn = used + self.circuit + NO_POWER
-        worth = ops.max(self.alive, axis=1, keepdims=True) / drawn
-        worth = worth / (ops.max(worth, axis=-1, keepdims=True) + NO_POWER)
-        weight = 1.0 - self.sparing - self.thrifty + self.thrifty * worth
-        cost = self.thrifty * worth * rate / drawn + self.sparing / (over_pairs(used) + NO_POWER)
-        return weight + 1e-6, cost * self.budget
+        weight, cost = self._marginals(rate, used)
+        weight = weight * ops.max(self.alive, axis=1, keepdims=True)
+        scale = ops.max(weight, axis=-1, keepdims=True)
+        scale = scale + over_pairs((1.0 - self.values_rate) * cost * used) + NO_POWER
+        return weight / scale + 1e-6, cost * self.budget / scale
 
     def reprice(
-        self, power: Tensor, slope: Tensor, exposure: Tensor, rate: Tensor, urgency: Tensor
+        self, power: Tensor, slope: Tensor, price: Tensor, rate: Tensor, urgency: Tensor
     ) -> Prices:
-        """Let each constraint, as far as it is tight, explain what the others leave unexplained.
+        """Solve the KKT condition, times x, for ν, λ and w in turn, from the last round's others.
+
+        Summed over the pairs it gives ν_m, and over the channels λ_k and w_k. In place of
+        complementary slackness, ν and λ are multiplied by the fourth power of the share of their
+        bound that is in use, and w by the cube of the minimum rate over the rate.
 
         Args:
-            slope: The derivative of a rate by its own log power.
-            exposure: The derivative of a rate by its disturbance, negated.
+            slope: x·∂R/∂x, the derivative of a rate by its own log power.
+            price: The interference price π at a weight of 1.
             urgency: A learned correction to the weight that a minimum rate claims.
         """
         spent, leaked = over_channels(power), over_pairs(self.leak * power)
         base, cost = self._objective_terms(rate, spent)
         if self.weight is None:
-            self.weight = base + self.sparing * cost * spent
-        harm = times(self.caused, self.weight * exposure)
+            self.weight = base + (1.0 - self.values_rate) * cost * spent
+        harm = times(self.caused, self.weight * price)
         surplus = self.weight * slope - power * (harm + cost)
-        unexplained = over_pairs(ops.relu(surplus - self._of_budget * power))
-        of_leak = self.leak * unexplained * ops.square(ops.square(leaked))
-        unexplained = over_channels(ops.relu(surplus - of_leak * power))
-        self._of_budget = unexplained * ops.square(ops.square(spent))
+        residual = over_pairs(ops.relu(surplus - self._of_budget * power))
+        of_leak = self.leak * residual * ops.square(ops.square(leaked))
+        residual = over_channels(ops.relu(surplus - of_leak * power))
+        self._of_budget = residual * ops.square(ops.square(spent))
 
         paid = over_channels(power * (harm + cost + of_leak + self._of_budget))
         steepness = over_channels(slope) + SMALL

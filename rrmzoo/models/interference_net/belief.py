@@ -37,14 +37,18 @@ class Belief(keras.layers.Layer):
         self.built = True
 
     def believed(self, form: InterferenceForm) -> InterferenceForm:
-        """Return the form with corrected SNRs."""
+        """Return the form with each SNR times exp(8·c), where c is a small network's output."""
         level = 0.2 * ops.log(form.snr + 1e-2)
         own = level * identity(ops, form.weights)
-        summaries = [ops.sum(own, axis=2), ops.mean(level, axis=2), ops.mean(level, axis=1)]
-        per_gain = [level, ops.transpose(level, (0, 2, 1)), own]
-        ends = _applied(self.of_link, ops.stack(summaries), form.weights)
+        per_link = {
+            "own level": ops.sum(own, axis=2),
+            "mean level heard": ops.mean(level, axis=2),
+            "mean level caused": ops.mean(level, axis=1),
+        }
+        per_gain = {"level": level, "reverse level": ops.transpose(level, (0, 2, 1)), "own": own}
+        ends = _applied(self.of_link, ops.stack([*per_link.values()]), form.weights)
         receiver, transmitter = ops.split(ends, 2, axis=0)
-        hidden = _applied(self.of_gain, ops.stack(per_gain), level)
+        hidden = _applied(self.of_gain, ops.stack([*per_gain.values()]), level)
         hidden = ops.relu(hidden + ops.expand_dims(receiver, 3) + ops.expand_dims(transmitter, 2))
         correction = ops.squeeze(_applied(self.correction, hidden, level), 0)
         factor = ops.exp(ops.clip(8.0 * correction, -10.0, 10.0))

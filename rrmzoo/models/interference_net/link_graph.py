@@ -1,17 +1,30 @@
-"""The physics that `InterferenceNet` reads: starts, features, messages and moves."""
+"""The physics that `InterferenceNet` reads: starts, features, messages and moves.
+
+With fractions x of the budgets, link k has the signal S_k = direct_k·x_k, the disturbance
+D_k = 1 + Σ_j cross[k, j]·x_j, and the rate w_k·ln(1 + S_k/D_k). Arrays are (S, C, K) for C
+candidates, and the network moves the logit of each x.
+"""
+
+from typing import ClassVar
 
 from keras import ops
 
 from rrmzoo.models.parts.blocks import (
+    BALANCING_STEPS,
     TURNED_DOWN,
+    balancing_step,
+    channel_inversion,
     logistic,
     rate_change,
+    rate_lost,
     take_turns,
     top_rows,
 )
+from rrmzoo.models.parts.independent_set import independent_set
 from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import TINY, Tensor, first_maximum, identity
 from solvers.problems.interference import InterferenceForm
+from solvers.problems.prices import interference_price
 
 _ON, _OFF = 6.0, -18.0
 """Logits of a link at full power and of a silent one."""
@@ -22,9 +35,18 @@ def _transpose(matrix: Tensor) -> Tensor:
 
 
 class LinkGraph:
-    """A batch of interfering links, with rates in nats and in units of the best link's."""
+    """A batch of interfering links, with weights that give the best link alone a rate of 4.
 
-    PRIOR = (0.0, 0.0, 0.5, 0.7, 0.5)
+    Attributes:
+        alone: Each link's rate with every other off, shape (S, K).
+        together: The sum rate of two links with every other off, shape (S, K, K).
+        conflict: The share of their rates that two links lose to each other, shape (S, K, K).
+        strongest: 1.0 for the link with the highest rate alone, shape (S, 1, K).
+        apart: 1.0 for a set of links that conflict little, shape (S, 1, K).
+        loudness: The interference that each link causes in all at full power, shape (S, 1, K).
+    """
+
+    PRIOR: ClassVar = {"free": 0.0, "relax": 0.0, "balance": 0.5, "on": 0.7, "off": 0.5}
     """Untrained coefficients of the moves that `read` returns."""
 
     def __init__(self, form: InterferenceForm) -> None:
@@ -40,28 +62,41 @@ class LinkGraph:
         )
         self.together = beside + _transpose(beside)
         own = ops.expand_dims(self.alone, -1)
-        lost = ops.relu(0.999 * own - beside) / (own + 1e-6)  # exactly zero below rounding
+        lost = rate_lost(own, beside) / (own + 1e-6)
         self.conflict = 0.5 * (lost + _transpose(lost))
+        self.strongest = top_rows(self.alone, 1)
+        self.apart = independent_set(
+            ops.expand_dims(self.alone, 1), ops.expand_dims(self.conflict, 1)
+        )
 
+        self.loudness = ops.sum(form.cross, axis=1, keepdims=True)
         self.heard = ops.expand_dims(form.cross, 1)
         self.caused = ops.expand_dims(_transpose(form.cross), 1)
         crowd = 1.0 + ops.sum(self.conflict, axis=-1, keepdims=True)
         self.rivals = ops.expand_dims(self.conflict / crowd, 1)
         self.both_trials = ops.concatenate([self.heard, self.heard], axis=-1)
 
-    def starts(self, count: int) -> Tensor:
-        """Return logits (S, count, K): the strongest link, then the best pairs, at full power.
+    def rules(self) -> Tensor:
+        """Return fractions (S, 4, K): all on, `strongest`, `apart`, and channel inversion."""
+        everyone = ops.maximum(self.strongest, 1.0)
+        inverted = channel_inversion(self.loudness)
+        return ops.concatenate([everyone, self.strongest, self.apart, inverted], axis=1)
 
-        Each link is paired with its best weaker partner, or with none. The other links start
-        below the noise of those that they disturb.
+    def starts(self, count: int) -> Tensor:
+        """Return logits (S, count + 1, K): `strongest`, the best pairs of links, and `apart`.
+
+        Each link is paired with its best weaker partner, or with none. The chosen links start at
+        full power, and the others below the noise of those that they disturb.
         """
         own = ops.expand_dims(self.alone, -1)
         weaker = ops.cast(ops.expand_dims(self.alone, 1) <= own, "float32")
         pairs = weaker * (self.together - own * identity(ops, self.alone))
         leaders = top_rows(ops.max(pairs, axis=-1), count - 1)
         partners = ops.matmul(leaders, first_maximum(ops, pairs, axis=-1))
-        chosen = ops.concatenate([top_rows(self.alone, 1), ops.maximum(leaders, partners)], axis=1)
-        quiet = -1.0 - ops.log1p(ops.sum(self.form.cross, axis=1, keepdims=True))
+        chosen = ops.concatenate(
+            [self.strongest, ops.maximum(leaders, partners), self.apart], axis=1
+        )
+        quiet = -1.0 - ops.log1p(self.loudness)
         return quiet + chosen * (_ON - quiet)
 
     def _switch_gains(
@@ -80,43 +115,76 @@ class LinkGraph:
         )
         return up + self.weights * own_up, down + self.weights * own_down
 
+    def _margins(self, signal: Tensor, disturbance: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return each link's benefit and cost of power, and its interference price π.
+
+        The sum rate's derivative by x_k is benefit − cost, with benefit = w_k·direct_k/(S_k + D_k)
+        and cost = Σ_j π_j·cross[j, k]. The KKT conditions make them equal wherever 0 < x_k < 1.
+        """
+        price = interference_price(signal, disturbance, self.weights)
+        benefit = self.weights * self.direct / (disturbance + signal)
+        return benefit + 1e-9, ops.matmul(price, self.form.cross) + 1e-9, price
+
+    def balanced(self, power: Tensor) -> Tensor:
+        """Return the fractions after a few steps towards the KKT conditions."""
+        for _ in range(BALANCING_STEPS):
+            benefit, cost, _ = self._margins(self.direct * power, self.form.disturbance(power))
+            power = ops.minimum(power * balancing_step(benefit, cost), 1.0)
+        return power
+
     def read(self, logit: Tensor) -> Reading:
         """Return what a `Round` reads at these logits."""
         power = logistic(logit)
         signal, disturbance = self.direct * power, self.form.disturbance(power)
-        sinr = signal / disturbance
-        marginal = self.weights / (disturbance + signal)
-        sensitivity = marginal * sinr
-        price = ops.matmul(sensitivity, self.form.cross) + 1e-9
-        benefit = marginal * self.direct + 1e-9
+        benefit, cost, price = self._margins(signal, disturbance)
+        balance = ops.clip(ops.log(benefit / cost), -4.0, 4.0)
 
         up, down = self._switch_gains(power, signal, disturbance)
         turn_up, turn_down, contest = take_turns(up, down, lambda u: ops.matmul(u, self.conflict))
-        balance = ops.clip(ops.log(benefit / price), -4.0, 4.0)
-
         ones = ops.ones_like(logit)
-        per_link = 4.0 / (ops.expand_dims(self.alone, 1) + 1e-3)
-        lead = up - ops.max(up, axis=-1, keepdims=True)
-        bounded = [up, down, up * per_link, down * per_link, 8.0 * up, 8.0 * down, 4.0 * lead]
-        bounded += [balance, turn_up, turn_down, power, 0.1 * logit]
-        logged = [self.direct / disturbance, 1.0 + sinr, disturbance, benefit, price, contest]
-        logged += [price * power + 1e-4, per_link * ones]
+        weakness = 4.0 / (ops.expand_dims(self.alone, 1) + 1e-3)
+
+        positive = {
+            "SINR at full power": self.direct / disturbance,
+            "1 + SINR": 1.0 + signal / disturbance,
+            "disturbance": disturbance,
+            "benefit": benefit,
+            "cost": cost,
+            "contest": contest,
+            "cost of the present power": cost * power + 1e-4,
+            "best rate alone over its own": weakness * ones,
+        }
+        signed = {
+            "gain from switching on": up,
+            "gain from switching off": down,
+            "gain from switching on, over its rate alone": up * weakness,
+            "gain from switching off, over its rate alone": down * weakness,
+            "gain from switching on, magnified": 8.0 * up,
+            "gain from switching off, magnified": 8.0 * down,
+            "gain from switching on, less the best": 4.0 * (up - ops.max(up, -1, keepdims=True)),
+            "balance": balance,
+            "turn to switch on": turn_up,
+            "turn to switch off": turn_down,
+            "power": power,
+            "logit": 0.1 * logit,
+        }
+        moves = {
+            "free": 4.0 * ones,
+            "relax": -0.3 * logit,
+            "balance": balance,
+            "on": turn_up * (_ON - logit),
+            "off": turn_down * (_OFF - logit),
+        }
 
         def messages(sent: Tensor) -> list[Tensor]:
+            """Weigh each sender by its share of the disturbance, of the cost, and of conflict."""
             to_victims, to_sources, to_rivals, _ = ops.split(sent, 4, axis=-1)
             heard = ops.matmul(self.heard, to_victims * ops.expand_dims(power, -1))
-            caused = ops.matmul(self.caused, to_sources * ops.expand_dims(sensitivity, -1))
+            caused = ops.matmul(self.caused, to_sources * ops.expand_dims(price, -1))
             return [
                 heard / ops.expand_dims(disturbance, -1),
-                caused / ops.expand_dims(price, -1),
+                caused / ops.expand_dims(cost, -1),
                 ops.matmul(self.rivals, to_rivals),
             ]
 
-        moves = [
-            4.0 * ones,
-            -0.3 * logit,
-            balance,
-            turn_up * (_ON - logit),
-            turn_down * (_OFF - logit),
-        ]
-        return Reading(logged, bounded, messages, moves)
+        return Reading(positive, signed, messages, moves)

@@ -17,17 +17,24 @@ from solvers.problems.interference import InterferenceForm
 from solvers.support.options import check_counts
 
 
+def _graph(form: InterferenceForm) -> LinkGraph:
+    return LinkGraph(InterferenceForm(ops, ops.stop_gradient(form.snr), form.weights))
+
+
 @keras.saving.register_keras_serializable("rrmzoo")
 class InterferenceNet(AllocationModel):
-    """One permutation-equivariant network for any number of links, aware of weights.
+    """One network for any number of links, aware of weights.
 
-    Candidates start from the strongest link and from the best pairs of links. Each round moves
-    every link's power on a logit scale, and the graph keeps the candidate with the highest rate.
+    Candidates start from the strongest link, from the best pairs of links, and from a set of links
+    that conflict little. Each round moves every link's power on a logit scale. Outside training, a
+    few simple rules such as full power join the candidates, and each is also tried after a few
+    fixed steps towards the KKT conditions. The graph keeps the one with the highest rate.
+    Relabelling the links relabels the powers, except that their order breaks ties.
 
     Args:
         rounds: Rounds of refinement, each with its own weights.
         width: The length of a link's state; a multiple of 4.
-        candidates: Allocations refined side by side.
+        candidates: Allocations refined side by side, beside the one that breaks ties.
     """
 
     PROBLEM = Interference
@@ -40,38 +47,43 @@ class InterferenceNet(AllocationModel):
     ) -> None:
         check_counts(rounds=rounds, width=width, candidates=candidates)
         super().__init__(sizes=(None, None), **kwargs)
-        self.copies = candidates
+        self.copies = candidates + 1
         self.belief = Belief()
         self.rounds = [Round(width, LinkGraph.PRIOR) for _ in range(rounds)]
-        self.temperaments = self.add_weight(
-            name="temperaments",
+        self.initial_states = self.add_weight(
+            name="initial_states",
             shape=(candidates, 1, width),
             initializer=keras.initializers.RandomNormal(stddev=0.3),
         )
         self.build()
 
-    def _refine(self, form: InterferenceForm, training: bool) -> Iterator[Tensor]:
-        """Yield the candidates (S, C, K) after each round."""
-        # In training the physics is an input, not a path for gradients: that is far cheaper.
-        hold = ops.stop_gradient if training else ops.convert_to_tensor
-        graph = LinkGraph(InterferenceForm(ops, hold(form.snr), form.weights))
-        logit = graph.starts(self.copies)
+    def _refine(self, graph: LinkGraph) -> Iterator[Tensor]:
+        """Yield the candidates (S, C, K) after each round. The last starts from a state of zeros.
+
+        The physics is an input, not a path for gradients: that makes training far cheaper.
+        """
+        logit = graph.starts(self.copies - 1)
         nodes = Nodes(logit)
-        state = nodes.rows(self.temperaments * ops.ones_like(ops.expand_dims(logit, -1)))
+        states = ops.pad(self.initial_states, ((0, 1), (0, 0), (0, 0)))
+        state = nodes.rows(states * ops.ones_like(ops.expand_dims(logit, -1)))
         for layer in self.rounds:
-            state, step = layer.advance(nodes, state, graph.read(hold(logit)))
+            state, step = layer.advance(nodes, state, graph.read(ops.stop_gradient(logit)))
             logit = ops.clip(logit + step, -30.0, 16.0)
             yield logistic(logit)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         form = self.belief.believed(self.form(x))
-        *_, candidates = self._refine(form, training)
+        graph = _graph(form)
+        *_, candidates = self._refine(graph)
+        if not training:
+            candidates = ops.concatenate([candidates, graph.rules()], axis=1)
+            candidates = ops.concatenate([candidates, graph.balanced(candidates)], axis=1)
         return keep_best(candidates, log_score(form.candidate_sum_rates(candidates)))
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Train the last round's best candidates most, and the earlier rounds a little."""
         believed = self.belief.believed(self.form(x))
-        *earlier, last = self._refine(believed, training=True)
+        *earlier, last = self._refine(_graph(believed))
         expected = ops.stop_gradient(believed.candidate_sum_rates(last)) + FLOOR
         best = ops.max(expected, axis=-1, keepdims=True)
 

@@ -17,6 +17,8 @@ TIE_MARGIN = 1e-4
 
 Without it, rounding would choose among candidates of equal merit, and differently in an export.
 """
+BALANCING_STEPS = 6
+_INVERTED_LOUDNESS = 30.0
 
 
 def logistic(logit: Tensor) -> Tensor:
@@ -40,6 +42,16 @@ def keep_best(candidates: Tensor, scores: Tensor) -> Tensor:
     return ops.sum(chosen * candidates, axis=1)
 
 
+def repeated(batch: Tensor, count: int) -> Tensor:
+    """Return the whole batch once for each of `count` candidates: (S, ...) becomes (C·S, ...)."""
+    return ops.concatenate([batch] * count, axis=0)
+
+
+def by_sample(candidates: Tensor, count: int) -> Tensor:
+    """Turn (C·S, ...), in the order of `repeated`, into (S, C, ...)."""
+    return ops.stack(ops.split(candidates, count, axis=0), axis=1)
+
+
 def log_score(value: Tensor) -> Tensor:
     """Return the logarithm of an objective that may be zero."""
     return ops.log(value + FLOOR)
@@ -57,12 +69,36 @@ def best_of_loss(scores: Tensor, temperature: Tensor, ranking: Tensor = None) ->
 
 
 def rate_change(signal: Tensor, disturbance: Tensor, added: Tensor) -> Tensor:
-    """Return the nats that a receiver gains if `added` joins its disturbance.
+    """Return ln(1 + S/(D + added)) − ln(1 + S/D), for a signal S and a disturbance D.
 
+    It is one logarithm of a ratio, so that float32 need not subtract two large ones.
     `added` may have further axes than the others, given as axes of length 1 in those.
     """
     spared = disturbance / (disturbance + signal)
     return ops.log(spared + signal * spared / (disturbance + added))
+
+
+def balancing_step(benefit: Tensor, cost: Tensor) -> Tensor:
+    """Return the factor that moves a power towards its KKT condition, benefit = cost.
+
+    A factor of benefit/cost is the fixed-point step of SCALE (Papandriopoulos and Evans, 2009).
+    Raised to the power 1.5, it needs about half as many steps.
+    """
+    ratio = ops.minimum(benefit / cost, 1e6)
+    return ratio * ops.sqrt(ratio)
+
+
+def channel_inversion(loudness: Tensor) -> Tensor:
+    """Return the fractions of full power at which each transmitter is equally loud, or quieter.
+
+    `loudness` is all the interference that one causes at full power, over the noise.
+    """
+    return _INVERTED_LOUDNESS / ops.maximum(loudness, _INVERTED_LOUDNESS)
+
+
+def rate_lost(alone: Tensor, beside: Tensor) -> Tensor:
+    """Return the rate that an interferer takes away: exactly zero where it is below rounding."""
+    return ops.relu(0.999 * alone - beside)
 
 
 def take_turns(
@@ -71,7 +107,8 @@ def take_turns(
     """Return how far each node should switch on and off, from 0 to 1, and the contest it is in.
 
     `up` and `down` are what each would gain by switching alone. Nodes in conflict must not all
-    switch at once, so the one with the most to gain goes first.
+    switch at once, so the one with the most to gain goes first: with the urge u = gain⁴, node k's
+    turn is u_k/contest_k, where contest = u + rivals(u), and `rivals` sums over the conflicts.
     """
     urge_up, urge_down = (ops.square(ops.square(ops.relu(gain))) for gain in (up, down))
     urge = urge_up + urge_down
