@@ -42,8 +42,14 @@ def _thinned(problem: Problem, rng: np.random.Generator) -> Problem:
     return problem.replace(gain=problem.gain * kept, min_rate=problem.min_rate * links[:, 1:])
 
 
-def _mixture(pairs: int, channels: int, objective: str, or_fewer: bool = False) -> Draw:
-    """Return a draw of `underlay` layouts from crowded to sparse, with varied limits."""
+def _mixture(
+    pairs: int,
+    channels: int,
+    objective: str,
+    or_fewer: bool = False,
+    spacing: tuple[float, float] = (20, 60),
+) -> Draw:
+    """Return `underlay` draws with varied limits, in squares of `spacing`·√pairs metres."""
 
     def draw(samples: int, seed: int) -> Problem:
         rng = np.random.default_rng(seed)
@@ -53,11 +59,23 @@ def _mixture(pairs: int, channels: int, objective: str, or_fewer: bool = False) 
             generate(
                 "underlay", samples=count, seed=int(rng.integers(2**32, 2**62)), side=side, **sizes
             )
-            for side in np.sqrt(pairs) * rng.uniform(20, 60, _LAYOUTS_A_DRAW)
+            for side in np.sqrt(pairs) * rng.uniform(*spacing, _LAYOUTS_A_DRAW)
         ]
         problem = parts[0].replace(gain=np.concatenate([part.gain for part in parts])[:samples])
         problem = _varied(problem, rng, 0.8 if or_fewer else 0.4)
         return _thinned(problem, rng) if or_fewer else problem
+
+    return draw
+
+
+def _crowded(pairs: int, channels: int, objective: str) -> Draw:
+    """Return a mixture so dense that a pair must leave most channels, at times with no rate due."""
+    mixture = _mixture(pairs, channels, objective, spacing=(7, 20))
+
+    def draw(samples: int, seed: int) -> Problem:
+        problem = mixture(samples, seed)
+        due = np.random.default_rng([seed, 1]).random((samples, 1)) < 0.85
+        return problem.replace(min_rate=problem.min_rate * (due | problem.minimised))
 
     return draw
 
@@ -112,6 +130,8 @@ def preset(rounds: int = 6, width: int = 24, candidates: int = 6) -> Preset:
             )
         ),
         (_mixture(6, 4, "power"), 10),
+        *((_crowded(16, 3, objective), 5) for objective in ("rate", "rate", "efficiency")),
+        *((_crowded(20, 6, objective), 2) for objective in ("rate", "rate", "rate", "power")),
     )
     return Preset(
         name="d2d_net",
@@ -128,7 +148,7 @@ def preset(rounds: int = 6, width: int = 24, candidates: int = 6) -> Preset:
             "and circuit powers, interference limits and minimum rates from 0 to 7."
         ),
         snr_range_db=(-5, 70),
-        phases=(Phase(12_000, 1e-3, draws),),
+        phases=(Phase(24_000, 1.5e-3, draws),),
         trials=_trials(),
         objectives=OBJECTIVES,
     )

@@ -1,56 +1,72 @@
 """The preset `interference_net`."""
 
-from typing import Any
-
 import numpy as np
 
-from rrmzoo.channels.scenarios import generate
+from rrmzoo.channels import hard
 from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
 from rrmzoo.units import from_db
+from solvers.arrays import FloatArray
 from solvers.problems import Interference, Problem
 
-_FAMILIES_A_DRAW = 25
+_FAMILIES_A_DRAW = 40
 
 
-def _random_family(rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
-    fading = bool(rng.random() < 0.7)
-    families: list[tuple[str, dict[str, Any]]] = [
-        ("rayleigh", {"snr_db": rng.uniform(-10, 30)}),
-        ("rayleigh", {"snr_db": rng.uniform(-10, 70)}),
-        ("ad-hoc", {"fading": fading}),
-        ("ad-hoc", {"fading": fading, "sparse": True, "in_beam": rng.uniform(0, 0.4)}),
-        ("cellular", {"fading": fading}),
-        (
-            "ad-hoc",
-            {
-                "fading": fading,
-                "spacing": float(np.exp(rng.uniform(np.log(20), np.log(300)))),
-                "exponent": (exponent := rng.uniform(2.5, 4.5)),
-                "reference_snr_db": rng.uniform(-10, 70) + 14.4 * exponent,
-                "shadowing_db": rng.uniform(0, 8),
-            },
-        ),
-    ]
-    return families[rng.choice(len(families), p=(0.15, 0.05, 0.25, 0.2, 0.1, 0.25))]
+def _random_family(rng: np.random.Generator, links: int) -> Draw:
+    """Return one family of channels, picked by its share of training, with random options."""
+    layout = {"links": links, "fading": bool(rng.random() < 0.7)}
+    exponent = rng.uniform(2.0, 4.5)
+    any_terrain = {
+        "spacing": float(np.exp(rng.uniform(np.log(20), np.log(300)))),
+        "exponent": exponent,
+        "reference_snr_db": rng.uniform(-10, 70) + 14.4 * exponent,
+        "shadowing_db": rng.uniform(0, 8),
+    }
+    shares, draws = zip(
+        (0.09, scenario("rayleigh", links=links, snr_db=rng.uniform(-10, 30))),
+        (0.03, scenario("rayleigh", links=links, snr_db=rng.uniform(-10, 70))),
+        (0.17, scenario("ad-hoc", **layout)),
+        (0.15, scenario("ad-hoc", **layout, sparse=True, in_beam=rng.uniform(0, 0.4))),
+        (0.15, scenario("ad-hoc", **layout, **any_terrain)),
+        (0.08, scenario("cellular", **layout)),
+        (0.12, scenario("umi", **layout)),
+        (0.09, family(hard.near_far_transmitters, links)),
+        (0.05, family(hard.near_far_receivers, links)),
+        (0.04, family(hard.line_of_sight, links)),
+        (0.02, family(hard.ring, links)),
+        (0.01, family(hard.alike, links)),
+        strict=True,
+    )
+    return draws[rng.choice(len(draws), p=shares)]
 
 
-def _mixture(links: int) -> Draw:
-    """Return a draw over all layouts and SNRs, in part with uneven weights and budgets."""
+def family(draw: hard.Family, links: int) -> Draw:
+    """Return the draw of a family in `rrmzoo.channels.hard`."""
+    return lambda samples, seed: draw(seed, samples, links)
+
+
+def near_and_far(rng: np.random.Generator, share: float, shape: tuple[int, ...]) -> FloatArray:
+    """Return factors: ones, but in `share` of the samples spread over up to 100 dB."""
+    each_sample = (shape[0],) + (1,) * (len(shape) - 1)
+    spread_db = rng.uniform(0, 100, each_sample) * (rng.random(each_sample) < share)
+    return from_db(spread_db * rng.uniform(-0.4, 0.6, shape))
+
+
+def mixture(links: int) -> Draw:
+    """Return a draw over all layouts and SNRs, in part with uneven weights, budgets and noise."""
 
     def draw(samples: int, seed: int) -> Problem:
-        rng = np.random.default_rng(seed)
-        parts = []
-        for _ in range(_FAMILIES_A_DRAW):
-            name, options = _random_family(rng)
-            count, part_seed = -(-samples // _FAMILIES_A_DRAW), int(rng.integers(2**32, 2**62))
-            parts.append(generate(name, samples=count, seed=part_seed, links=links, **options))
+        rng, count = np.random.default_rng(seed), -(-samples // _FAMILIES_A_DRAW)
+        parts = [
+            _random_family(rng, links)(count, int(rng.integers(2**32, 2**62)))
+            for _ in range(_FAMILIES_A_DRAW)
+        ]
         snr = np.concatenate([part.form().snr for part in parts])[:samples]
         shape, kind = (samples, links), rng.random((samples, 1))
         weights = np.select(
             [kind < 0.15, kind < 0.25], [rng.random(shape), rng.lognormal(0, 1.5, shape)], 1.0
         )
-        budgets = from_db(rng.uniform(-15, 5, shape) * (rng.random((samples, 1)) < 0.1))
-        return Interference(snr, noise=1.0, max_power=budgets, weights=weights)
+        noise, budgets = 1 / near_and_far(rng, 0.06, shape), near_and_far(rng, 0.1, shape)
+        return Interference(snr, noise=noise, max_power=budgets, weights=weights)
 
     return draw
 
@@ -96,7 +112,7 @@ def _trials() -> tuple[Trial, ...]:
 
 def preset(rounds: int = 4, width: int = 24, candidates: int = 6) -> Preset:
     """Return the flagship for interfering links."""
-    draws = ((_mixture(10), 24), (_mixture(30), 8), (_mixture(5), 24), (_mixture(30), 8))
+    draws = ((mixture(10), 24), (mixture(30), 8), (mixture(5), 24), (mixture(30), 8))
     return Preset(
         name="interference_net",
         summary="Power control for any number of interfering links, with weights",

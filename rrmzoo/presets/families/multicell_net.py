@@ -1,11 +1,15 @@
 """The preset `multicell_net`."""
 
+from typing import cast
+
 import numpy as np
 
+from rrmzoo.channels import hard
 from rrmzoo.channels.scenarios import generate
+from rrmzoo.presets.families.interference_net import mixture, near_and_far
 from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
 from rrmzoo.units import from_db
-from solvers.problems import MultiCell, Problem
+from solvers.problems import Interference, MultiCell, Problem
 
 
 def _varied(stations: int, users: int, subcarriers: int) -> Draw:
@@ -20,11 +24,30 @@ def _varied(stations: int, users: int, subcarriers: int) -> Draw:
             return values * (rng.random((samples,) + (1,) * (values.ndim - 1)) < share)
 
         shadowing_db = sometimes(0.25, rng.normal(0, 8, (samples, users, stations, 1)))
+        flat = rng.random((samples, 1, 1, 1)) < 0.1
+        gain = np.where(flat, plain.gain[..., :1], plain.gain) * from_db(shadowing_db)
+        gain *= near_and_far(rng, 0.1, (samples, 1, stations, 1))
+        gain *= near_and_far(rng, 0.05, (samples, users, 1, 1))
         return plain.replace(
-            gain=plain.gain * from_db(shadowing_db),
+            gain=gain,
+            serving=plain.serving,
             noise=plain.noise * from_db(sometimes(0.4, rng.uniform(-25, 40, (samples, 1)))),
             max_power=50 * from_db(sometimes(0.15, rng.uniform(-15, 0, (samples, stations)))),
             shares=plain.shares * (1 - sometimes(0.2, rng.random((samples, users)))),
+        )
+
+    return draw
+
+
+def _one_user_cells(links: Draw, subcarriers: int, fading_share: float = 0.0) -> Draw:
+    """Return links as cells. Their subcarriers are flat, but in `fading_share` of the samples."""
+
+    def draw(samples: int, seed: int) -> Problem:
+        cells = hard.as_cells(cast(Interference, links(samples, seed)), subcarriers)
+        rng = np.random.default_rng([seed, 1])
+        fades = rng.random((samples, 1, 1, 1)) < fading_share
+        return cells.replace(
+            gain=cells.gain * np.where(fades, rng.exponential(size=cells.shape), 1)
         )
 
     return draw
@@ -44,7 +67,13 @@ def _trial(stations: int, users: int, subcarriers: int, yardstick: str, samples:
 def preset(rounds: int = 6, width: int = 32) -> Preset:
     """Return the flagship for several cells."""
     sizes = ((2, 4, 16, 24), (4, 6, 4, 48), (7, 14, 12, 12), (12, 60, 8, 6))
-    draws = tuple((_varied(*shape), batch) for *shape, batch in sizes)
+    cellular = [(_varied(*shape), batch) for *shape, batch in sizes]
+    draws = (
+        *cellular[:2],
+        (_one_user_cells(mixture(8), 4, fading_share=0.4), 16),
+        *cellular[2:],
+        (_one_user_cells(mixture(20), 1), 16),
+    )
     return Preset(
         name="multicell_net",
         summary="Power for any number of cells, users and subcarriers",
