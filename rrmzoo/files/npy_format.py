@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from rrmzoo.files.stored import Stored, along
+from rrmzoo.files.stored import Stored, along, unpaired
 from solvers.errors import InputError
 from solvers.problems.storage import npy_header
 
@@ -44,15 +44,9 @@ def stored_array(file: IO[bytes], path: Path, mappable: bool) -> Stored:
         values = np.frombuffer(file.read(part[axis] * row_bytes), dtype)
         return values.reshape(part, order="F" if fortran else "C")
 
-    return Stored(shape, take)
+    return Stored(shape, lambda axis, rows: unpaired(take(axis, rows)))
 
 
 def open_arrays(path: Path, stack: ExitStack) -> dict[str, Stored]:
     """Return the file's one array, which has no name."""
     return {"": stored_array(stack.enter_context(path.open("rb")), path, mappable=True)}
-
-
-def write(path: Path, name: str, array: NDArray) -> None:
-    """Write `array` alone."""
-    with path.open("wb") as file:
-        np.save(file, array, allow_pickle=False)

@@ -18,6 +18,7 @@ from rrmzoo.files import read, write_array
 from solvers import Interference
 
 USUAL = 2000
+_MOST_LONG_ROWS = 2_000_000
 _FLAGS = ("--problem", "interference", "--noise", 1, "--max-power", 1)
 
 
@@ -39,6 +40,19 @@ def _write_short_csv(path: Path, gain: np.ndarray) -> None:
     np.savetxt(path, gain.reshape(len(gain), -1), "%.5e", ",")
 
 
+def _write_long_csv(path: Path, gain: np.ndarray) -> None:
+    rows = np.c_[np.indices(gain.shape).reshape(3, -1).T, gain.ravel()]
+    np.savetxt(path, rows, "%d,%d,%d,%.17g", header="sample,rx,tx,gain", comments="")
+
+
+def _long_csv(path: Path) -> np.ndarray:
+    rows = np.loadtxt(path, delimiter=",", skiprows=1, ndmin=2)
+    places = rows[:, :3].T.astype(int)
+    gain = np.zeros(places.max(axis=1) + 1)
+    gain[*places] = rows[:, 3]
+    return gain
+
+
 _FORMATS: dict[
     str, tuple[str, Callable[[Path, np.ndarray], None], Callable[[Path], np.ndarray]]
 ] = {
@@ -49,6 +63,7 @@ _FORMATS: dict[
     "MATLAB 7.3": (".mat", _write_matlab_73, lambda path: _hdf5(path).T),
     "CSV, every digit": (".csv", write_array, _csv),
     "CSV, 6 digits": (".csv", _write_short_csv, _csv),
+    "CSV, long": (".csv", _write_long_csv, _long_csv),
 }
 """Each format's suffix, its writer and its plain loader."""
 
@@ -61,24 +76,28 @@ def _file_rows(samples: int, links: int = 10) -> Iterator[Row]:
     """The command is `allocate equal_power`, which does little but read."""
     gain = generate("rayleigh", samples=samples, links=links).gain
     for name, (suffix, write, load) in _FORMATS.items():
+        if write is _write_long_csv and gain.size > _MOST_LONG_ROWS:
+            continue
         with tempfile.TemporaryDirectory() as folder:
             path, case = Path(folder, f"gain{suffix}"), f"{name}, K = {links:,}, S = {samples:,}"
             write(path, gain)
             ours = partial(read, path, Interference, noise=1, max_power=1)
-            ratio = seconds(partial(_plainly, load, path), 5) / seconds(ours, 5)
+            ratio = seconds(partial(_plainly, load, path), 3) / seconds(ours, 3)
             yield from python_rows(case, ours)
             yield Row(case, "speed over the plain loader", ratio)
-            yield from command_rows(
-                case, "allocate", "equal_power", path, "-o", Path(folder, "power.npy"), *_FLAGS
-            )
+            if samples == 10 * USUAL:
+                output = Path(folder, "power.npy")
+                yield from command_rows(
+                    case, "allocate", "equal_power", path, "-o", output, *_FLAGS
+                )
 
 
 def _simulator_rows(samples: int) -> Iterator[Row]:
     """Take 4 users of a station with 4 antennas, on 32 subcarriers. These have no command."""
-    h = np.full((samples, 4, 1, 1, 4, 1, 32), 1j, np.complex64)
+    h = np.full((samples, 4, 1, 1, 4, 1, 32), 1e-3j, np.complex64)
     calls = {
         "Sionna": partial(from_sionna, h),
-        "DeepMIMO": partial(from_deepmimo, h.reshape(-1, 1, 4, 32), users=4),
+        "DeepMIMO": partial(from_deepmimo, h.reshape(-1, 1, 4, 32), total_subcarriers=32, users=4),
     }
     for name, convert in calls.items():
         call = partial(convert, "ofdma", noise=1, max_power=1)

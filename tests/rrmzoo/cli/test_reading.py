@@ -1,11 +1,12 @@
 import argparse
+import sys
 
 import numpy as np
 import pytest
 
 from rrmzoo.channels import generate
 from rrmzoo.cli import reading
-from solvers import D2D, Interference, SingleLink
+from solvers import D2D, InputError, Interference, SingleLink
 
 
 def read_with(path, flags, implied=None):
@@ -36,3 +37,56 @@ def test_dead_channels_are_reported(tmp_path, capsys):
     np.save(tmp_path / "a.npy", np.zeros(4))
     assert read_with(tmp_path / "a.npy", "--problem single-link --noise 1 --max-power 1").single
     assert "median SNR -inf dB" in capsys.readouterr().err
+
+
+def test_the_further_keywords_are_flags(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones((3, 3)))
+    flags = (
+        "--noise 1 --max-power 1 --min-rate 0.1 --max-rate 7.4 --total-power 30dBm --groups 0,0,1 "
+        "--self-gain 0.1,0.2,0.3 --on-off"
+    )
+    problem = read_with(tmp_path / "a.npy", flags, Interference)
+    assert (problem.min_rate, problem.max_rate, problem.total_power) == (0.1, 7.4, 1)
+    assert (problem.groups.tolist(), problem.self_gain[2], problem.on_off) == ([0, 0, 1], 0.3, True)
+    problem.save(tmp_path / "p.npz")
+    assert read_with(tmp_path / "p.npz", "").on_off
+    changed = read_with(tmp_path / "p.npz", "--no-on-off --objective max-min")
+    assert (changed.on_off, changed.objective) == (False, "max-min")
+
+
+def test_a_users_objective_is_imported_from_a_flag_and_never_from_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "own_goals.py").write_text(
+        "import solvers\n"
+        "def spent(xp, rates, power): return xp.sum(power, axis=-1)\n"
+        "thrift = solvers.Objective(spent, minimised=True)\n"
+    )
+    np.savez("a.npz", H=np.ones((2, 2)), goal="own_goals:spent")
+    np.savez(
+        "p.npz",
+        format_version=2,
+        problem="interference",
+        gain=np.ones((2, 2)),
+        noise=1,
+        max_power=1,
+        objective="own_goals:spent",
+    )
+    flags = "--problem interference --noise 1 --max-power 1 --objective "
+    for path, words in (("a.npz", flags + "@goal"), ("p.npz", "")):
+        with pytest.raises(InputError, match="choose rate"):
+            read_with(path, words)
+    assert "own_goals" not in sys.modules
+    assert read_with("a.npz", flags + "own_goals:spent").value([0.25, 0.5]) == 0.75
+    assert read_with("a.npz", flags + "own_goals.py:thrift").minimised
+    with pytest.raises(InputError, match="no attribute 'absent'"):
+        read_with("a.npz", flags + "own_goals:absent")
+
+
+def test_a_tables_flags(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("0,1,2\n90,100,7\n")
+    flags = "--header yes --columns 0:2 --values loss-db --noise 1e-12 --max-power 1"
+    np.testing.assert_allclose(
+        read_with(tmp_path / "a.csv", flags, SingleLink).gain, [[1e-9, 1e-10]]
+    )
+    assert "without 1 heading row(s) and 1 column(s) as path losses" in capsys.readouterr().err

@@ -10,7 +10,7 @@ import scipy.io
 
 from rrmzoo.channels import SCENARIOS, generate
 from rrmzoo.files import SUFFIXES, check_output, open_problem, read, write_array
-from solvers import InputError, Interference
+from solvers import Beamforming, InputError, Interference
 
 LIMITS = {"noise": 1.0, "max_power": 1.0}
 H = np.random.default_rng(0).normal(size=(5, 3, 3, 2)) @ [1, 1j]
@@ -74,7 +74,15 @@ def test_written_arrays_come_back_exactly(tmp_path, suffix):
     [
         (np.abs(H), {"values": "amplitude"}),
         (10 * np.log10(GAIN), {"values": "dB"}),
+        (-10 * np.log10(GAIN), {"values": "loss-db"}),
         (H.astype(">c16"), {}),
+        (np.stack([H.real, H.imag]), {"axes": "complex,sample,rx,tx"}),
+        (np.stack([H * 0, H * 2**0.5], 1), {"axes": "sample,antenna,rx,tx"}),
+        (
+            np.array([[GAIN / 4] * 2] * 2),
+            {"axes": "antenna,antenna,sample,rx,tx", "antennas": "sum"},
+        ),
+        (10 * np.log10([GAIN / 2, GAIN * 1.5]), {"axes": "antenna,sample,rx,tx", "values": "db"}),
         (GAIN.reshape(5, 9), {"shape": "3x3"}),
         (GAIN.transpose(0, 2, 1).reshape(5, 9), {"shape": (3, 3), "axes": "tx,rx"}),
         (GAIN.reshape(5, 9).T, {"shape": "3,3", "axes": "rx,tx,sample"}),
@@ -99,7 +107,7 @@ def test_values_and_flat_rows(tmp_path, array, options):
     ],
 )
 def test_powers_take_units(tmp_path, text, watts):
-    np.save(tmp_path / "a.npy", GAIN)
+    np.save(tmp_path / "a.npy", GAIN * 1e-9)
     problem = read(tmp_path / "a.npy", "interference", noise=text, max_power=1)
     np.testing.assert_allclose(problem.noise, watts)
 
@@ -129,6 +137,20 @@ def test_saved_problems_come_back_and_take_overrides(tmp_path, scenario):
         ({"a": GAIN}, {"noise": None}, "--noise"),
         ({"a": GAIN}, {"noise": "3dB"}, "-102dBm"),
         ({"a": GAIN}, {"noise": "3MW"}, "-102dBm"),
+        ({"a": GAIN}, {"max_power": "0,2"}, "decimal comma.* 0.2 .* 0.0,2 "),
+        ({"a": GAIN}, {"noise": "-102,5dBm"}, "decimal comma"),
+        ({"a": GAIN}, {"min_rate": "1,5"}, "decimal comma"),
+        ({"a": GAIN + 80}, {"noise": 1e-13}, "--values loss-db"),
+        ({"a": GAIN + 140}, {"noise": 1e-13, "values": "db"}, "--values loss-db"),
+        ({"a": GAIN - 80}, {"noise": 1e-13, "values": "loss-db"}, "--values db"),
+        ({"PL_dB": GAIN}, {}, "says dB"),
+        ({"a": GAIN, "P_dB": 3}, {"max_power": "@P_dB"}, "dBm or dBW"),
+        ({"a": [GAIN, -GAIN / 2]}, {"axes": "antenna,sample,rx,tx"}, "--values db"),
+        ({"a": [GAIN] * 3}, {"axes": "complex,sample,rx,tx"}, "length 3"),
+        ({"a": GAIN}, {"antennas": "sum"}, "no antenna axis"),
+        ({"a": GAIN}, {"columns": "0:3"}, "needs a table"),
+        ({"a": GAIN}, {"header": True}, "no table"),
+        ({"a": GAIN}, {"problem": Beamforming, "values": "db"}, "h itself"),
         ({"a": GAIN}, {"ber": 1e-3}, "does not apply"),
         ({"a": GAIN}, {"axes": "rx,rx,sample"}, "each once"),
         ({"a": GAIN}, {"axes": "rx,tx"}, "names 2 axes"),
@@ -204,6 +226,33 @@ def test_outputs_are_checked_before_work(tmp_path):
     with pytest.raises(InputError):
         write_array(source, [["text"]])
     assert source.read_bytes() == b"kept"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_beamforming_keeps_phases_and_signs(suffix):
+    for h in (H, H.real):
+        write_array(f"h{suffix}", h.mT)
+        problem = read(f"h{suffix}", Beamforming, shape="3,3", axes="sample,antenna,user", **LIMITS)
+        assert np.array_equal(problem.channel, h)
+
+
+class Tagged(Interference):
+    def __init__(self, gain, *, tag="none", **keywords):
+        super().__init__(gain, **keywords)
+        self._settings["tag"] = tag
+
+
+def test_a_users_problem_comes_back_as_itself():
+    write_array("h.csv", GAIN)
+    problem = read("h.csv", Tagged, tag="site A", noise="1mW", max_power=1, weights="1,2,3")
+    assert (type(problem), problem.tag, problem.noise) == (Tagged, "site A", 1e-3)
+    problem.save("own.npz")
+    Interference(GAIN, **LIMITS).save("plain.npz")
+    for arguments in (["own.npz"], ["own.npz", "interference"], ["plain.npz", Tagged]):
+        assert type(read(*arguments)) is Tagged
+    assert read("own.npz").tag == "site A"
+    with pytest.raises(InputError, match="saved Tagged problem"):
+        read("own.npz", "ofdma")
 
 
 def test_public_files(public_data):

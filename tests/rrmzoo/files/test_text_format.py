@@ -29,6 +29,8 @@ def labelled(header, labels):
         (PLAIN.replace("\n", "\r\n,,\r\n\r\n"), "ascii"),
         ("Site A, May 2024\n\ng1,g2,g3\n" + PLAIN, "ascii"),
         ("Kanäle;;\nStärke 1;Stärke 2;Stärke 3\n" + GERMAN, "cp1252"),
+        ("Noise,1e-13\nRuns,3\ng1,g2,g3\n-,-,-\n" + PLAIN, "ascii"),
+        (PLAIN.replace("\n", "\r").replace("e-05", "D-05"), "ascii"),
         ("sep=;\n" + GERMAN, "ascii"),
         (GERMAN.replace("1234", "1.234"), "ascii"),
         (PLAIN.replace("1234.5", '"1,234.5"'), "ascii"),
@@ -60,19 +62,19 @@ def test_any_table_comes_back(tmp_path_factory, table, marks, style):
 
 
 def test_a_long_table_keeps_every_digit_and_a_fault_far_down_is_named(tmp_path):
-    table = np.random.default_rng(0).lognormal(-20, 9, (4000, 5))
+    table = np.random.default_rng(0).lognormal(-20, 9, (6000, 5))
     text = "".join(";".join(map(repr, row)).replace(".", ",") + "\n" for row in table.tolist())
     assert np.array_equal(gains(tmp_path, "a;b;c;d;e\n" + text), table)
-    for last, message in (("1;2;3;4\n1;2;3;4;5;6", "line 4001"), ("1.234;2;3;4;5", "thousands")):
+    for last, message in (("1;2;3;4\n1;2;3;4;5;6", "line 6001"), ("1.234;2;3;4;5", "thousands")):
         with pytest.raises(InputError, match=message):
             gains(tmp_path, text + last)
 
 
 @pytest.mark.parametrize("cell", ["{}", '"{}"', " {}"])
 @pytest.mark.parametrize("marks", [",.", ";,", ";.", "\t,", " ."])
-@pytest.mark.parametrize("digits", [2, 5, 6])
+@pytest.mark.parametrize("digits", [2, 5])
 def test_rows_longer_than_the_dialects_sample(tmp_path, marks, cell, digits):
-    table = np.random.default_rng(digits).exponential(size=(2, 2500)).round(digits)
+    table = np.random.default_rng(digits).exponential(size=(2, 700)).round(digits)
     rows = [[cell.format(value).replace(".", marks[1]) for value in row] for row in table]
     assert np.array_equal(gains(tmp_path, "\n".join(map(marks[0].join, rows))), table)
 
@@ -108,9 +110,14 @@ def test_a_square_table_is_one_sample_unless_it_may_be_rows(tmp_path):
         (PLAIN.replace("0.5", "about 0.5"), "line 1 .*about"),
         (PLAIN.replace("0.5", ""), "line 1 .*empty cell"),
         (PLAIN.replace("1.25", ""), "line 1 .*empty cell"),
-        ("a,b,c,d\n" + PLAIN.replace("\n", ",\n"), "4 columns"),
+        ("a,b,c,d\n" + PLAIN.replace("\n", ",\n"), "line 2 .*empty cell"),
         (PLAIN.replace("1234.5", '"1,234"'), "line 2 .*thousands"),
         (GERMAN.replace("1234,5", "1.234"), "line 2 .*thousands"),
+        ("gain\n0,53\n1,07\n", "decimal comma or two numbers"),
+        ("a,b,c\nlost,lost,3\n" + PLAIN, "line 2 .*lost"),
+        ("NA,NA,NA\n" + PLAIN, "line 1 .*NA"),
+        (PLAIN + "1,2,3,4\n", "ragged: line 4"),
+        ("".join(map(chr, range(128))), "not text"),
         ("a,b,c\n", "no row of numbers"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Tables: from cells of text to named columns, and from columns to channels."""
