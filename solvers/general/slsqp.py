@@ -1,23 +1,26 @@
-"""SciPy's SLSQP with analytic gradients: the general-purpose yardstick."""
+"""SciPy's SLSQP: the general-purpose yardstick, and `solve` for a user's own class of problem."""
 
+import contextlib
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from solvers.arrays import BoolArray, FloatArray
-from solvers.d2d.pairs import as_pairs
+from solvers.arrays import TINY, FloatArray
 from solvers.errors import InputError, SolverError
-from solvers.general.baselines import equal_power
-from solvers.general.gradients import efficiency_gradient, multicell_gradient, rate_jacobian
-from solvers.problems import D2D, Interference, MultiCell
-from solvers.problems.d2d import OBJECTIVES, D2DForm
+from solvers.general.baselines import even_fractions
+from solvers.general.choosing import best_of
+from solvers.general.gradients import Smooth, smooth
+from solvers.problems import D2D, Interference, MultiCell, Problem
 from solvers.problems.limits import TOLERANCE
-from solvers.problems.multi_cell import MultiCellForm
-from solvers.registry import Scope, serves
+from solvers.registry import EVERYTHING, SOLVERS, Scope, serves
+from solvers.support.options import checked_count
+from solvers.support.progress import Progress
 
-Smooth: TypeAlias = tuple[Callable[[FloatArray], Any], Callable[[FloatArray], FloatArray]]
+Function: TypeAlias = tuple[Callable[[FloatArray], Any], Callable[[FloatArray], FloatArray]]
 """A function and its derivative."""
 
 MAX_POWERS = 4096
@@ -25,169 +28,181 @@ MAX_POWERS = 4096
 MAX_ITERATIONS = 5000
 _ATTEMPTS = 6
 _ACCURACY = 1e-9
+_SOLVE_STARTS = 12
 
 
-def _seconds(problem: MultiCell | Interference | D2D) -> float:
-    powers = math.prod(problem.power_shape[1:])
-    return 0.01 + 5e-4 * powers + 1e-7 * powers**3
+def _minimise(cost: Function, slack: Function, start: FloatArray, box: FloatArray) -> FloatArray:
+    """Minimise `cost` between the two rows of `box`, with `slack` ≥ 0.
 
-
-@serves(MultiCell, Interference, Scope(D2D, OBJECTIVES), seconds=_seconds)
-def slsqp(problem: MultiCell | Interference | D2D) -> FloatArray:
-    """Return the local optimum that SLSQP reaches from equal power, one sample at a time.
-
-    On D2D it first raises the worst rate to its minimum. Where that stops short, the answer is
-    that best effort, within the budgets and the interference limit, and `feasible` says False.
-
-    Raises:
-        SolverError: If a sample does not converge.
-    """
-    powers = math.prod(problem.power_shape[1:])
-    if powers > MAX_POWERS:
-        raise InputError(
-            f"slsqp takes at most {MAX_POWERS:,} powers a sample, not {powers:,}; use solve."
-        )
-    fraction = problem.to_fractions(equal_power(problem))
-    for index in range(len(problem)):
-        rows = slice(index, index + 1)
-        form, start = problem[rows].form(), fraction[rows]
-        try:
-            if isinstance(form, MultiCellForm):
-                found = _solve_cells(form, start)
-            else:
-                found = _solve_pairs(*as_pairs(form), start)
-        except SolverError as error:
-            raise SolverError(f"slsqp failed on sample {index}: {error}; use solve.") from None
-        fraction[rows] = form.project(found.reshape(start.shape))
-    return problem.as_given(problem.to_watts(fraction))
-
-
-def _minimise(cost: Smooth, slack: Smooth, start: FloatArray, upper: FloatArray) -> FloatArray:
-    """Minimise `cost` over 0 ≤ x ≤ `upper` with `slack` ≥ 0.
-
-    A run that breaks down resumes just inside the budgets, with a fresh Hessian.
+    A run that breaks down resumes just inside the budgets, with a fresh Hessian. The first
+    Hessian is the identity, so a smaller cost then also makes for shorter steps.
     """
     from scipy.optimize import Bounds, minimize
 
     point = start
     for attempt in range(_ATTEMPTS):
         result = minimize(
-            cost[0],
+            lambda y, factor: factor * cost[0](y),
             point,
-            jac=cost[1],
+            args=(4.0**-attempt,),
+            jac=lambda y, factor: factor * cost[1](y),
             method="SLSQP",
-            bounds=Bounds(0.0, upper),
+            bounds=Bounds(*box),
             constraints={"type": "ineq", "fun": slack[0], "jac": slack[1]},
-            options={"maxiter": MAX_ITERATIONS, "ftol": _ACCURACY * 3**attempt},
+            options={"maxiter": MAX_ITERATIONS, "ftol": _ACCURACY},
         )
-        point = np.clip(result.x, 0.0, upper)
+        point = np.clip(result.x, *box)
         if result.success:
             return point
         point = point * (1.0 - 1e-3)
     raise SolverError(result.message.lower())
 
 
-def _solve_cells(form: MultiCellForm, start: FloatArray) -> FloatArray:
-    """Work in units of the even split, with the cost scaled so that its curvature is near 1."""
-    unit = 1.0 / start.shape[-1]
-    initial = form.sum_rate(start)[0]
-    if initial == 0.0:
-        return np.zeros_like(start)
-    scale = -max(1.0 / form.shares.max(), start.size / initial)
-    loads = unit * np.repeat(form.airtime[0].T, start.shape[-1], axis=1)
-
-    def fraction(x: FloatArray) -> FloatArray:
-        return unit * x.reshape(start.shape)
-
-    cost: Smooth = (
-        lambda x: scale * form.sum_rate(fraction(x))[0],
-        lambda x: scale * unit * multicell_gradient(form, fraction(x)).ravel(),
-    )
-    slack: Smooth = (lambda x: 1.0 - loads @ x, lambda x: -loads)
-    even = start.ravel() / unit
-    try:  # the budgets imply upper bounds, which slow SLSQP down but stop a run that strays
-        return fraction(_minimise(cost, slack, even, np.full(start.size, np.inf)))
-    except SolverError:
-        return fraction(_minimise(cost, slack, even, 1.0 / np.maximum(loads.max(axis=0), 1e-12)))
-
-
-def _solve_pairs(form: D2DForm, weights: FloatArray, start: FloatArray) -> FloatArray:
-    """Work in x = ln(1 + reach·fraction): logarithmic where a power is heard, and zero at zero."""
-    _, pairs, channels = form.leak.shape
-    reach = np.maximum(np.maximum(form.snr.max(axis=1), form.leak), 1.0).ravel()
-    upper = np.log1p(reach / np.maximum(form.leak.ravel(), 1.0))
-    loads = np.vstack(
-        [
-            np.repeat(np.eye(pairs), channels, axis=1),
-            np.tile(np.eye(channels), pairs) * form.leak.ravel(),
-        ]
-    )
-    needy = form.min_rate[0] > 0.0
-    needs = form.min_rate[0, needy]
-
-    def fraction(x: FloatArray) -> FloatArray:
-        return (np.expm1(x) / reach).reshape(form.leak.shape)
-
-    def pace(x: FloatArray) -> FloatArray:
-        return np.exp(x) / reach
-
-    def slack(x: FloatArray) -> FloatArray:
-        chosen = fraction(x)
-        return np.append(1.0 - loads @ chosen.ravel(), form.rates(chosen)[0, needy] / needs - 1.0)
-
-    def slack_jacobian(x: FloatArray) -> FloatArray:
-        rates = rate_jacobian(form, fraction(x))[0, needy].reshape(-1, x.size)
-        return np.vstack([-loads, rates / needs[:, np.newaxis]]) * pace(x)
-
-    point = np.minimum(np.log1p(reach * start.ravel()), upper)
-    if slack(point).min() < -TOLERANCE:
-        is_rate = np.arange(len(loads) + len(needs)) >= len(loads)
-        point = _close_shortfall((slack, slack_jacobian), is_rate, point, upper)
-        if slack(point).min() < -TOLERANCE:
-            return fraction(point)
-    value, gradient = _objective(form, weights)
-    if value(fraction(point)) == 0.0 or (form.pursues("power")[0] and not needy.any()):
-        return np.zeros_like(start)
-    sign = 1.0 if form.pursues("power")[0] else -10.0
-
-    def cost(scale: float) -> Smooth:
-        return (
-            lambda x: scale * value(fraction(x)),
-            lambda x: scale * gradient(fraction(x)).ravel() * pace(x),
-        )
-
-    for _ in range(_ATTEMPTS):  # SLSQP's accuracy is absolute, so rescale as the value moves
-        before = value(fraction(point))
-        point = _minimise(cost(sign / before), (slack, slack_jacobian), point, upper)
-        if 0.1 < value(fraction(point)) / before < 10.0:
-            return fraction(point)
-    raise SolverError("the objective does not settle")
-
-
-def _close_shortfall(
-    slack: Smooth, is_rate: BoolArray, start: FloatArray, upper: FloatArray
+def _raise_lowest(
+    slack: Function, raised: NDArray, start: FloatArray, box: FloatArray, enough: float
 ) -> FloatArray:
-    """Minimise the largest relative shortfall of a rate, which is one more variable."""
-    last = np.append(np.zeros_like(start), 1.0)
-    eased: Smooth = (
-        lambda x: slack[0](x[:-1]) + is_rate * x[-1],
-        lambda x: np.column_stack([slack[1](x[:-1]), is_rate]),
+    """Maximise the lowest of the slacks marked `raised`, as one more variable, up to `enough`."""
+    last = np.append(np.zeros_like(start), 10.0)
+    above: Function = (
+        lambda y: slack[0](y[:-1]) - raised * y[-1],
+        lambda y: np.column_stack([slack[1](y[:-1]), -1.0 * raised]),
     )
-    cost: Smooth = (lambda x: 10.0 * x[-1], lambda x: 10.0 * last)
-    shortfall = -slack[0](start).min()
-    return _minimise(cost, eased, np.append(start, shortfall), np.append(upper, np.inf))[:-1]
+    start, box = np.append(start, slack[0](start)[raised].min()), np.c_[box, [-np.inf, enough]]
+    return _minimise((lambda y: -last @ y, lambda y: -last), above, start, box)[:-1]
 
 
-def _objective(form: D2DForm, weights: FloatArray) -> Smooth:
-    if form.pursues("power")[0]:
-        slope = np.broadcast_to(form.budget[..., np.newaxis], form.leak.shape)
-        return lambda fraction: form.total_power(fraction)[0], lambda fraction: slope
-    if form.pursues("efficiency")[0]:
-        return (
-            lambda fraction: form.efficiency(fraction)[0],
-            lambda fraction: efficiency_gradient(form, fraction),
+class _Descent:
+    """SLSQP on one sample, in y = asinh(reach·x): logarithmic where a power is heard, 0 at 0."""
+
+    def __init__(self, sample: Smooth) -> None:
+        self.sample, self.form, self.users = sample, sample.form, sample.users
+        upper = np.arcsinh(sample.reach * sample.ceiling)
+        self.box = np.stack([-upper if self.form.COMPLEX else 0.0 * upper, upper])
+        self.terms = self._cached(lambda y: sample.terms(self.fraction(y)))
+        self.jacobian = self._cached(
+            lambda y: sample.jacobian(self.fraction(y)) * (np.cosh(y) / sample.reach)
         )
-    return (
-        lambda fraction: weights[0] @ form.rates(fraction)[0],
-        lambda fraction: np.einsum("sk,skjm->sjm", weights, rate_jacobian(form, fraction)),
-    )
+        self.slack: Function = (
+            lambda y: self.terms(y)[2 * self.users :],
+            lambda y: self.jacobian(y)[2 * self.users :],
+        )
+
+    @staticmethod
+    def _cached(function: Callable[[FloatArray], FloatArray]) -> Callable[[FloatArray], FloatArray]:
+        """SciPy asks for the cost and for the slacks at each point, one after the other."""
+        latest = functools.lru_cache(1)(lambda data: function(np.frombuffer(data)))
+        return lambda y: latest(y.tobytes())
+
+    def fraction(self, y: FloatArray) -> FloatArray:
+        return np.sinh(y) / self.sample.reach
+
+    def _ask(self, method: Callable[..., Any], y: FloatArray) -> Any:
+        terms = self.terms(y)[np.newaxis]
+        return method(self.form, terms[:, : self.users], terms[:, self.users : 2 * self.users])
+
+    def _marginals(self, y: FloatArray) -> FloatArray:
+        return np.hstack(self._ask(self.form.objective.marginals, y))[0]
+
+    def _scale(self, y: FloatArray) -> float:
+        """Return Σ |marginal·term|: the size of an objective of either sign."""
+        return np.abs(self._marginals(y) * self.terms(y)[: 2 * self.users]).sum()
+
+    def _climb(self, start: FloatArray, scale: float) -> FloatArray:
+        objective, users = self.form.objective, self.users
+        if objective == "max-min":  # SLSQP takes a minimum only as one slack for each of its terms
+            weights = (self.form.weights * self.form.reachable)[0]
+            rows = (np.eye(users) / (scale * weights + TINY))[weights > 0]
+            slack: Function = (
+                lambda y: np.append(rows @ self.terms(y)[:users], self.slack[0](y)),
+                lambda y: np.vstack([rows @ self.jacobian(y)[:users], self.slack[1](y)]),
+            )
+            raised = np.arange(len(rows) + len(self.sample.may_miss)) < len(rows)
+            return _raise_lowest(slack, raised, start, self.box, np.inf)
+        # A curvature near 1 in each power is quickest, but limits on rates want shorter steps.
+        size = 10.0 if self.sample.may_miss.any() else 4.0 * len(start)
+        factor = -objective.sense * size / scale
+        cost: Function = (
+            lambda y: factor * self._ask(objective.value, y)[0],
+            lambda y: factor * self._marginals(y) @ self.jacobian(y)[: 2 * users],
+        )
+        return _minimise(cost, self.slack, start, self.box)
+
+    def from_start(self, start: FloatArray) -> FloatArray:
+        """Return the fractions, shaped like `start`, of a local optimum or of a best effort."""
+        y = np.clip(np.arcsinh(self.sample.reach * start.ravel()), *self.box)
+        if self.slack[0](y)[self.sample.may_miss].min(initial=0.0) < -TOLERANCE:
+            y = _raise_lowest(self.slack, self.sample.may_miss, y, self.box, 0.0)
+        solved = self.slack[0](y)[self.sample.may_miss].min(initial=0.0) < -TOLERANCE
+        for _ in range(_ATTEMPTS):  # SLSQP's accuracy is absolute, so rescale as the value moves
+            if solved or (scale := self._scale(y)) == 0.0:
+                break
+            y = self._climb(y, scale)
+            solved = 0.1 < self._scale(y) / scale < 10.0
+        return self.fraction(y).reshape(start.shape)
+
+
+def _best_of_starts(sample: Problem, starts: int) -> FloatArray:
+    """Return the best fractions from equal power and from random starts, 0 to 30 dB below it."""
+    form, descent, rng = sample.form(), _Descent(smooth(sample)), np.random.default_rng(0)
+    even, found = form.project(1e12 * form.even(), smooth=True), []
+    for number in range(starts):
+        noise = rng.normal(size=even.shape) if form.COMPLEX else 1e-3 ** rng.random(even.shape)
+        start = form.project(noise, smooth=True) if number else even
+        with contextlib.suppress(SolverError) if starts > 1 else contextlib.nullcontext():
+            found.append(form.project(descent.from_start(start)))
+    return best_of(form, [*found, even_fractions(form)])
+
+
+def _seconds(problem: Problem) -> float:
+    powers = math.prod(problem.power_shape[1:])
+    return 0.01 + 5e-4 * powers + 1e-7 * powers**3
+
+
+class _OwnClasses(Scope):
+    """The problems for which `solve` has nothing better: a user's own classes."""
+
+    def mismatch(self, problem: Problem) -> str | None:
+        better = SOLVERS["solve"].serves(problem) and (
+            SOLVERS["solve"].case(problem).scope is not EVERYTHING
+        )
+        return f"leaves {type(problem).__name__} to solvers of its own" if better else None
+
+
+@serves(
+    *(Scope(kind, None, None) for kind in (MultiCell, Interference, D2D)),
+    _OwnClasses(Problem, None, None),  # type: ignore[type-abstract]
+    seconds=_seconds,
+)
+def slsqp(problem: Problem, starts: int = 1) -> NDArray:
+    """Return the local optimum that SLSQP reaches from equal power, one sample at a time.
+
+    It first raises the worst rate to its minimum. Where that stops short, the answer is that best
+    effort, within the budgets, and `feasible` says False. With `on_off` it rounds the optimum.
+
+    Args:
+        starts: With more than one, the others are random, and the best is kept.
+
+    Raises:
+        SolverError: If a sample does not converge from its only start.
+    """
+    starts, powers = checked_count("starts", starts), math.prod(problem.power_shape[1:])
+    if powers > MAX_POWERS:
+        advice = "; use solve" * (SOLVERS["solve"].case(problem).scope is not EVERYTHING)
+        raise InputError(
+            f"slsqp takes at most {MAX_POWERS:,} powers a sample, not {powers:,}{advice}."
+        )
+    found = []
+    with Progress(len(problem)) as progress:
+        for index in range(len(problem)):
+            try:
+                found.append(_best_of_starts(problem[index : index + 1], starts))
+            except SolverError as error:
+                raise SolverError(f"slsqp failed on sample {index}: {error}; use solve.") from None
+            progress.advance(1)
+    return problem.as_given(problem.to_watts(np.concatenate(found)))
+
+
+@serves(EVERYTHING, name="solve", seconds=lambda problem: _SOLVE_STARTS * _seconds(problem))
+def last_resort(problem: Problem, effort: float) -> NDArray:
+    """Return the best of several SLSQP starts, which need nothing but the problem's form."""
+    return slsqp(problem, max(2, round(effort * _SOLVE_STARTS)))

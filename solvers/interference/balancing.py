@@ -15,6 +15,7 @@ convex, so every linearisation is a relaxation, and t falls monotonically to the
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from solvers.arrays import TINY, FloatArray
 from solvers.problems.interference import InterferenceForm
@@ -27,12 +28,12 @@ _SETTLED = 3e-4
 """A Newton step this short leaves an error of about its square."""
 
 
-def _times(matrix: FloatArray, vector: FloatArray) -> FloatArray:
+def _times(matrix: NDArray, vector: NDArray) -> FloatArray:
     return (matrix @ vector[..., np.newaxis])[..., 0]
 
 
 def _newton_directions(
-    cross: FloatArray, x: FloatArray, heard: FloatArray, *sides: FloatArray
+    cross: FloatArray, x: NDArray, heard: NDArray, *sides: NDArray
 ) -> FloatArray:
     """Solve (I − P)·Δ = side for each side; P is each link's share of what each receiver hears."""
     matrix = cross * x[:, np.newaxis]

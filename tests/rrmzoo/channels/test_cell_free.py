@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+import rrmzoo
 import solvers
-import solvers.interference.objectives
-from rrmzoo.channels.cell_free import cell_free, from_large_scale
+from rrmzoo.channels import from_large_scale
 
 
 def simulated_rates(beta, budget, power, pilots, length, antennas, draws=100_000):
@@ -39,7 +39,7 @@ def test_the_closed_form_matches_a_simulated_uplink_with_shared_pilots(antennas)
 
 
 def test_the_scenario_has_the_reference_worst_rates():
-    problem = cell_free(np.random.default_rng(0), 20_000)
+    problem = rrmzoo.generate("cell-free", samples=20_000)
     assert problem.value(solvers.equal_power(problem)).mean() == pytest.approx(0.44, abs=0.01)
     assert problem.value(solvers.solve(problem)).mean() == pytest.approx(1.10, abs=0.01)
 

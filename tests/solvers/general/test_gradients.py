@@ -1,34 +1,25 @@
 import numpy as np
 import pytest
 
-from solvers import D2D, MultiCell
-from solvers.general.gradients import efficiency_gradient, multicell_gradient, rate_jacobian
+from solvers import D2D, Interference, MultiCell
+from solvers.general.gradients import Smooth, smooth
 
 RNG = np.random.default_rng(0)
-CELLS = MultiCell(RNG.exponential(size=(2, 5, 3, 4)), noise=0.1, max_power=[1, 2, 3])
+LIMITS = {"noise": 0.1, "max_power": [1, 2, 3]}
+CELLS = MultiCell(RNG.exponential(size=(1, 5, 3, 4)), **LIMITS)
 PAIRS = D2D(
-    RNG.exponential(size=(2, 4, 4, 2)),
-    noise=0.1,
-    max_power=[1, 2, 3],
-    cellular_power=0.2,
-    interference_limit=1,
-    circuit_power=[0.5, 1, 2],
+    RNG.exponential(size=(1, 4, 4, 2)), cellular_power=1, interference_limit=1, min_rate=2, **LIMITS
+)
+LINKS = Interference(
+    RNG.exponential(size=(1, 3, 3)), min_rate=1, total_power=2, self_gain=0.2, **LIMITS
 )
 
 
-@pytest.mark.parametrize(
-    "problem, formula, derivative",
-    [
-        (CELLS, "sum_rate", multicell_gradient),
-        (PAIRS, "rates", rate_jacobian),
-        (PAIRS, "efficiency", efficiency_gradient),
-    ],
-)
-def test_derivatives_match_finite_differences(problem, formula, derivative):
-    form, point = problem.form(), np.random.default_rng(1).uniform(0.1, 1, problem.power_shape)
-    function, analytic = getattr(form, formula), derivative(form, point)
-    for row, column in np.ndindex(point.shape[1:]):
-        nudge = np.zeros_like(point)
-        nudge[:, row, column] = 1e-6
-        slope = (function(point + nudge) - function(point - nudge)) / 2e-6
-        np.testing.assert_allclose(analytic[..., row, column], slope, atol=1e-7)
+@pytest.mark.parametrize("sample", [CELLS, PAIRS, LINKS])
+def test_analytic_derivatives_match_the_forms_own_formulas(sample):
+    analytic, numerical = smooth(sample), Smooth(sample, sample.form())
+    point = np.random.default_rng(1).uniform(0.1, 1, analytic.size)
+    assert type(analytic) is not Smooth
+    np.testing.assert_allclose(analytic.terms(point), numerical.terms(point), atol=1e-12)
+    np.testing.assert_allclose(analytic.jacobian(point), numerical.jacobian(point), atol=1e-5)
+    np.testing.assert_array_equal(analytic.may_miss, numerical.may_miss)
