@@ -61,7 +61,7 @@ def as_network(
     ceiling = _HEADROOM / np.maximum(load, _HEADROOM if channels == 1 else 1.0)
     ceiling *= np.sign(direct) * reachable[:, np.newaxis]
     flat = [np.ascontiguousarray(a).reshape(samples, -1) for a in (direct, ceiling, group, load)]
-    return Network(matrices.reshape(samples, 3, -1, links), *flat, bounds, terms)
+    return Network._make([matrices.reshape(samples, 3, -1, links), *flat, bounds, terms])
 
 
 class Found(NamedTuple):

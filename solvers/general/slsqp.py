@@ -137,7 +137,8 @@ class _Descent:
             if solved or (scale := self._scale(y)) == 0.0:
                 break
             y = self._climb(y, scale)
-            solved = 0.1 < self._scale(y) / scale < 10.0
+            change = self._scale(y) / scale
+            solved = 0.1 < change < 10.0 or change < _ACCURACY
         return self.fraction(y).reshape(start.shape)
 
 

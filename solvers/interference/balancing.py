@@ -24,8 +24,8 @@ from solvers.support.parallel import check_cancelled
 _NATS = math.log(2.0)
 _WARM_ROUNDS, _WARM_STEPS = 4, 4
 _MOST_STEPS = 100
-_SETTLED = 3e-4
-"""A Newton step this short leaves an error of about its square."""
+_SETTLED = 1e-7
+"""The relative error at which to stop; that of a Newton step is below its square."""
 
 
 def _times(matrix: NDArray, vector: NDArray) -> FloatArray:
@@ -84,9 +84,11 @@ def balance(
         before, level = level, np.clip(level * np.exp(step.clip(-100, 100)), low, high)
         step = np.log(level / before)
         move = fixed + per_level * step
-        alone = np.expm1(_NATS * np.maximum(level * weights, floor)) / direct
-        found[rows] = x = np.clip(x * np.exp(np.minimum(move, 200.0)), alone, 1.0)
-        going = np.abs(move).max(axis=1) + np.abs(step[:, 0]) > _SETTLED
+        wanted = np.expm1(_NATS * np.maximum(level * weights, floor))
+        found[rows] = x = np.clip(x * np.exp(np.minimum(move, 200.0)), wanted / direct, 1.0)
+        # A target that has left or reached its floor was not linearised to the second order.
+        unforeseen = np.log(np.where(on, wanted / sinr, 1.0)) - rising * steepness * step
+        going = (move * move + np.abs(unforeseen)).max(axis=1) > _SETTLED
         if not going.any():
             break
         if not going.all():

@@ -1,6 +1,6 @@
 """Device-to-device pairs that reuse the channels of a cellular link."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -10,7 +10,7 @@ from solvers.arrays import Namespace, Tensor, identity
 from solvers.problems.checks import Field
 from solvers.problems.form import USER_COLUMNS, Form
 from solvers.problems.limits import Budget, Limit, MinimumRate
-from solvers.problems.objectives import BUILT_IN, Objective
+from solvers.problems.objectives import Objective
 from solvers.problems.packing import Column
 from solvers.problems.problem import Problem
 
@@ -72,10 +72,6 @@ class D2DForm(Form):
         heard = self.xp.concatenate([self.xp.expand_dims(self.leak, 1), self.snr], axis=1)
         return self.xp.pad(heard, ((0, 0), (0, 0), (1, 0), (0, 0)))
 
-    def pursues(self, objective: str) -> Tensor:
-        """Return 1.0 for the samples that have this objective and 0.0 for the rest."""
-        return self.objective.matches(objective) * self.xp.ones_like(self.min_rate[:, 0])
-
     def disturbance(self, fraction: Tensor) -> Tensor:
         """Return noise plus interference, over noise, shape (S, K, M)."""
         return 1.0 + self.xp.sum(self.cross * self.xp.expand_dims(fraction, 1), axis=2)
@@ -90,14 +86,6 @@ class D2DForm(Form):
     def leaked(self, fraction: Tensor) -> Tensor:
         """Return the interference at the cellular receiver over its limit, shape (S, M)."""
         return self.xp.sum(self.leak * fraction, axis=1)
-
-    def efficiency(self, fraction: Tensor) -> Tensor:
-        """Return Σ rate/(power + circuit power), with power in units of the largest budget."""
-        return replace(self, objective=BUILT_IN["efficiency"], unit=1.0).value(fraction)
-
-    def total_power(self, fraction: Tensor) -> Tensor:
-        """Return the power of all pairs, in units of the largest budget."""
-        return replace(self, objective=BUILT_IN["power"], unit=1.0).value(fraction)
 
     @property
     def limits(self) -> tuple[Limit, ...]:

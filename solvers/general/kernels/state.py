@@ -60,7 +60,7 @@ class Network(NamedTuple):
 
     def take(self, rows: slice | NDArray) -> "Network":
         """Return some of the samples."""
-        return Network(*(array[rows] for array in self))
+        return Network._make(array[rows] for array in self)
 
 
 class State(NamedTuple):
