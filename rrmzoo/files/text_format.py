@@ -21,7 +21,7 @@ from rrmzoo.files.tables.table import Table
 from solvers.errors import InputError
 
 _DELIMITERS = ";\t| ,"
-"""In the order in which they win a tie: 1,5;2,5 is two numbers with decimal commas."""
+"""In the order in which they win a tie."""
 _BLOCK_CHARACTERS = 2**18
 _JUDGED_CHARACTERS = 2**12
 _ONE_NUMBER = re.compile(r"\s*-?\d+(,\d+)?(e[-+]?\d+)?\s*", re.IGNORECASE)
@@ -40,14 +40,15 @@ def _texts(file: TextIO) -> Iterator[str]:
 
 
 def _delimiter(lines: list[str]) -> str:
-    """Return the delimiter that parts some lines into the most numbers."""
+    """Return the delimiter that parts some lines into the most numbers, and the fewest words."""
 
-    def numbers(delimiter: str) -> int:
+    def merit(delimiter: str) -> tuple[int, int]:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        return sum(number(cell) is not None for row in rows for cell in row)
+        words = [number(cell) is None for row in rows for cell in row if cell.strip()]
+        return words.count(False), -words.count(True)
 
     present = [delimiter for delimiter in _DELIMITERS if any(delimiter in line for line in lines)]
-    return max(present, key=numbers, default=";")
+    return max(present, key=merit, default=";")
 
 
 def _block(text: str, delimiter: str) -> tuple[Block, int]:

@@ -18,7 +18,7 @@ from rrmzoo.files import read, write_array
 from solvers import Interference
 
 USUAL = 2000
-_MOST_LONG_ROWS = 2_000_000
+_MOST_LONG_ROWS = 200_000
 _FLAGS = ("--problem", "interference", "--noise", 1, "--max-power", 1)
 
 

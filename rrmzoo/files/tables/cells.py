@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from rrmzoo.files.tables.headings import COMMENT, count_headings, look_measured
+from rrmzoo.files.tables.headings import COMMENT, count_headings, find_header, look_measured
 from rrmzoo.files.tables.numbers import doubtful_cell, plain_numbers, spelled_numbers
 from rrmzoo.files.tables.table import Table
 from solvers.errors import InputError
@@ -129,27 +129,6 @@ def _first_rows(blocks: list[Block]) -> Iterator[tuple[Block, int]]:
                 return
 
 
-def _header(headings: list[list[str]], extent: range, aligned: bool) -> tuple[int, list[str]]:
-    """Return which heading names the columns in `extent`, and its cells; −1 and none if none does.
-
-    A header that is one cell short, as R writes it, stands above row labels.
-    """
-    best = -1
-    names: list[str] = []
-    for index, row in enumerate(headings):
-        comment = COMMENT.match(row[0])
-        cells = [COMMENT.sub("", row[0]), *row[1:]]
-        if aligned:  # a space also parts a comment's mark from a name, and a name from its unit
-            cells = re.split(r" (?![(\[])", " ".join(cells).strip())
-        if len(cells) == extent.stop - 1 > 1 and all(re.search(r"\d", cell) for cell in cells):
-            cells = ["", *cells]
-        fits = len(cells) == extent.stop or (len(cells) > extent.stop and not (aligned or comment))
-        named = len(set(cells) - {""})
-        if fits and sum(map(bool, cells)) >= min(2, len(extent)) and named >= len({*names} - {""}):
-            best, names = index, cells
-    return best, names
-
-
 def table_of(
     where: str, blocks: list[Block], header: bool | None, delimiter: str = ","
 ) -> Table | None:
@@ -169,7 +148,7 @@ def table_of(
     block, index = first[count]
     extent = _extent(block.rows[index].values)
     margin = min(_extent(pa.array(row)).start for row in rows[count:])
-    named, names = _header(headings, extent, delimiter == " ")
+    named, names = find_header(headings, rows[count], extent, delimiter == " ")
     top = _extent(pa.array(names, pa.string())) or extent
     extent = range(min(margin, top.start), max(extent.stop, top.stop))
     later = itertools.dropwhile(lambda other: other is not block, blocks)

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rrmzoo.files.tables.names import have_one_pattern
 from rrmzoo.files.tables.numbers import number
 from solvers.errors import InputError
 
@@ -60,7 +61,7 @@ def _is_heading(row: Row, typical: dict[int, complex | None], below_header: bool
 def _is_numbered_header(row: Row, below: Sequence[Row], where: str) -> bool:
     """Return whether a row of numbers names the columns; refuse one that may or may not."""
     cells = [cell for cell in row if number(cell) is not None]
-    values = [number(cell) for cell in cells]
+    values = np.array([number(cell) for cell in cells])
     if len(cells) < 2 or not below:
         return False
     measured = look_measured(below)
@@ -71,7 +72,9 @@ def _is_numbered_header(row: Row, below: Sequence[Row], where: str) -> bool:
     next_values = [value for cell in below[0] if (value := number(cell)) is not None]
     digits_only = all(len(cell) < 2 for other in below for cell in other)
     spaced = evenly_spaced(values) and not evenly_spaced(next_values)
-    if ((usual or spaced) and not digits_only) or (numbered and measured):
+    whole = all(cell.lstrip("-").isdecimal() for cell in cells)
+    rising = whole and (numbered or len(cells) > 2) and (np.diff(np.real(values)) > 0).all()
+    if ((usual or spaced) and not digits_only) or (rising and measured):
         raise InputError(
             f"{where} ({', '.join(cells[:3])}, ...) may name the columns or hold gains; "
             "pass --header yes or --header no."
@@ -99,3 +102,39 @@ def count_headings(rows: Sequence[Row], places: Sequence[str], header: bool | No
         else:
             return count + header
     return len(rows)
+
+
+def _as_names(row: Row, first: Row, width: int, aligned: bool) -> list[str]:
+    """Return a heading's cells as they would name `width` columns; none if it is a title."""
+    cells = [COMMENT.sub("", row[0]), *row[1:]]
+    if aligned:  # a space also parts a name from its unit, and perhaps from its number
+        splits = [
+            re.split(gap, " ".join(cells).strip()) for gap in (r" (?![(\[])", r" (?=[^\W\d])")
+        ]
+        cells = next((split for split in splits if len(split) == width), splits[0])
+    if 1 < len(cells) < width and have_one_pattern(cells):  # R leaves its row labels without one
+        labelled = len(cells) == width - 1 and (first[0].isdecimal() or number(first[0]) is None)
+        cells = ["", *cells] if labelled else [*cells, *[""] * (width - len(cells))]
+    prose = aligned or COMMENT.match(row[0])
+    return cells if len(cells) == width or (len(cells) > width and not prose) else []
+
+
+def find_header(
+    headings: Sequence[Row], first: Row, extent: range, aligned: bool
+) -> tuple[int, list[str]]:
+    """Return which heading names the columns, and its names; −1 and none if all are titles.
+
+    It is the one with the most different cells, and so neither a row of groups nor one of units.
+
+    Args:
+        first: The first row of numbers, which fills the columns in `extent`.
+        aligned: Whether spaces part the cells.
+    """
+    best = -1
+    names: list[str] = []
+    for index, row in enumerate(headings):
+        cells = _as_names(row, first, extent.stop, aligned)
+        enough = sum(map(bool, cells)) >= min(2, len(extent))
+        if enough and len(set(cells) - {""}) >= len(set(names) - {""}):
+            best, names = index, cells
+    return best, names

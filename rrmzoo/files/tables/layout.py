@@ -83,6 +83,20 @@ def _check_all_gains(values: NDArray, columns: NDArray) -> None:
             )
 
 
+def _check_flattened(labels: list[str], axes: tuple[str, ...], width: int) -> None:
+    """Refuse names that are not those of a matrix flattened in C order."""
+    if len(labels) == 1 < width:
+        raise InputError(
+            f"the one column {labels[0]!r} makes a long table, whose header must also name the "
+            f"columns that count {', '.join(('sample', *axes))}."
+        )
+    if not names.in_c_order(labels, axes):
+        raise InputError(
+            f"the columns {listed(labels)} do not run through {', '.join(axes)} in C order; "
+            "give their order with --axes, or list them in C order with --columns."
+        )
+
+
 def _gains(table: Table, columns: NDArray, described: bool) -> tuple[NDArray, list[str]]:
     """Return the columns' values and names, with real and imaginary parts put together."""
     values = table.numbers(columns)
@@ -133,13 +147,15 @@ def lay_out(
         spare = _without(spare, list(counters.values()))
     elif counters and columns is None:
         raise _mixed(table, spare)
-    elif len(axes) > 1 and labels and not described and not names.in_c_order(labels, axes):
-        raise InputError(
-            f"the columns {listed(labels)} do not run through {', '.join(axes)} in C order; "
-            "give their order with --axes, or list them in C order with --columns."
-        )
+    elif len(axes) > 1 and labels and not described:
+        _check_flattened(labels, axes, table.shape[1])
 
     def keyword(name: str) -> Stored:
+        matched = [table.names[n] for n in taken[name]] if "*" in keywords[name][0] else []
+        if not names.ascend(matched) and names.ascend(labels):
+            raise InputError(
+                f"the columns {listed(matched)} are out of order; list {name}'s by name."
+            )
         array = table.numbers(taken[name])
         array = array if grid is None else grid.keyword(name, array, keywords[name][1])
         return replace(Stored.of(array), table=True, label=table.label(taken[name][0]))

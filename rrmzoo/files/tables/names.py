@@ -56,11 +56,16 @@ def have_one_pattern(names: Sequence[str]) -> bool:
     return lettered and len({_LETTER.sub("#", pattern) for pattern in patterns}) == 1
 
 
+def ascend(names: Sequence[str]) -> bool:
+    """Return whether the names are in the order of their numbers."""
+    numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
+    return numbers == sorted(numbers)
+
+
 def in_c_order(names: Sequence[str], axes: Sequence[str]) -> bool:
     """Return whether names such as h12 or rx1_tx2 agree with a sample flattened in C order."""
-    numbers = [tuple(map(int, re.findall(r"\d+", name))) for name in names]
-    mentioned = re.findall("|".join(axes), names[0].casefold())
-    return numbers == sorted(numbers) and mentioned == [a for a in axes if a in mentioned]
+    mentioned = re.findall(rf"({'|'.join(axes)})[ _]?\d", names[0].casefold())
+    return ascend(names) and mentioned == list(axes[len(axes) - len(mentioned) :])
 
 
 def complex_pairs(names: Sequence[str]) -> dict[str, tuple[int, int]]:

@@ -57,6 +57,8 @@ def test_the_header_marks_row_labels(header, labels):
         ("w,x,y,g", COUNTS + 5),
         ("site,g0,g1,g2", ["north"] * 10),
         ("time,gains,,", COUNTS / 10),
+        ("g0,g1", COUNTS / 10),
+        ("g0,g1,g2", COUNTS / 10),
         ("# id,g0,g1,g2", COUNTS + 100),
         ("id,g0,g1,g2\n-,W/W,W/W,W/W", COUNTS + 100),
     ],
@@ -105,6 +107,13 @@ def test_keywords_come_from_columns_in_their_units():
     assert one.weights.tolist() == [3, 4]
 
 
+def test_a_keywords_pattern_must_run_in_the_gains_order():
+    table = ("g1,g2,g3,n3,n2,n1", BAND, np.tile([3, 2, 1], (10, 1)))
+    with pytest.raises(InputError, match="n3, n2, n1 are out of order"):
+        problem(*table, noise="@n*")
+    assert problem(*table, noise="@n1,n2,n3").noise[0].tolist() == [1, 2, 3]
+
+
 def test_columns_of_a_matrix_in_any_format():
     np.save("t.npy", np.c_[BAND, COUNTS + 1])
     band = read("t.npy", "single-link", columns=":3", noise=1e-13, max_power="@3")
@@ -121,7 +130,13 @@ def test_without_a_header_no_column_is_dropped_or_taken_on_trust(other):
 
 @pytest.mark.parametrize(
     "text",
-    ["0,1,2\n0.5,1.5,2.5", "0,1\n-93,-80", "1,2\n1e-9,3e-9", "2.4,2.5,2.6,2.7,2.8\n1,8,2,9,30"],
+    [
+        "0,1,2\n0.5,1.5,2.5",
+        "0,1\n-93,-80",
+        "-2,-1,1,2\n1e-9,1,2,1",
+        "1,2\n1e-9,3e-9",
+        "2.4,2.5,2.6,2.7,2.8\n1,8,2,9,30",
+    ],
 )
 def test_a_first_row_that_may_be_a_header(text):
     Path("t.csv").write_text(text)
@@ -149,6 +164,11 @@ def test_names_that_contradict_c_order(header):
         problem(header, LINKS[:3].mT, kind="interference")
     links = problem(header, LINKS[:3].mT, kind="interference", axes="sample,tx,rx")
     assert np.array_equal(links.gain, LINKS[:3])
+
+
+def test_a_matrix_with_a_receiver_a_column():
+    with pytest.raises(InputError, match="--axes"):
+        problem(",Rx 1,Rx 2", ["Tx 1", "Tx 2"], LINKS[0].T, kind="interference")
 
 
 def test_a_name_that_says_db():
@@ -185,6 +205,8 @@ def test_long_tables_of_other_forms():
         problem(*beside, columns="gain", weights="@metres", **options)
     with pytest.raises(InputError, match="sample,rx,tx,gain"):
         problem("", sample, rx, tx, gain, **options)
+    with pytest.raises(InputError, match="count sample, rx, tx"):
+        problem("s,i,j,gain", sample, rx, tx, gain, columns="gain", **options)
 
 
 @pytest.mark.parametrize(
@@ -210,7 +232,7 @@ def test_a_row_of_totals_is_no_sample():
 
 @pytest.mark.parametrize(("suffix", "delimiter"), [("txt", "   "), ("DAT", " "), ("tsv", "\t")])
 def test_other_text_files(suffix, delimiter):
-    header = "% measured in 2024\n" + delimiter.join(["% t (s)", "g1", "g2", "g3"])
+    header = "% measured in 2024\n" + delimiter.join(["% t (s)", "g 1", "g 2", "g 3"])
     path = save(header, COUNTS / 10, BAND, path=f"t.{suffix}", delimiter=delimiter)
     assert np.array_equal(read(path, "single-link", columns="g*", **LIMITS).gain, BAND)
 

@@ -90,6 +90,7 @@ def test_a_title_does_not_set_the_delimiter(tmp_path):
 
 def test_complex_cells_and_whole_numbers(tmp_path):
     assert gains(tmp_path, "3+4i,(0+2j)\n1,-1-1i\n").tolist() == [[25, 4], [1, 2]]
+    assert gains(tmp_path, "3 + 4i,0 - 2i\n").tolist() == [[25, 4]]
     assert gains(tmp_path, "0,1,2\n3,4,5\n").tolist() == [[0, 1, 2], [3, 4, 5]]
 
 
