@@ -1,34 +1,62 @@
 """Proportional fairness over time, from any allocator that maximises a weighted sum rate."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 import numpy as np
+from numpy.typing import NDArray
 
-from rrmzoo.evaluation.methods import Method, allocator, name_of
-from rrmzoo.evaluation.tables import text_table
-from solvers import InputError, Interference
+from rrmzoo.channels.stale import check_aligned
+from rrmzoo.evaluation.long_run import FairnessTable, LongRun
+from rrmzoo.evaluation.methods import Given, Methods, allocator, loaded, name_of, named
+from solvers import InputError, Problem
 from solvers.arrays import TINY, FloatArray
-from solvers.registry import Scope, require
+from solvers.errors import WrongProblemError
+from solvers.problems import PROBLEMS
+from solvers.registry import Method
 from solvers.support.options import checked_count
+from solvers.support.progress import Progress
 
 _LOWEST_AVERAGE = 1e-3
-"""Relative to the mean over links, so that one starved link does not silence all the others."""
+"""Relative to the mean over users, so that one starved user does not silence all the others."""
+
+
+def _slots(name: str, problem: Problem, actual: Problem | None) -> tuple[Problem, Problem]:
+    """Return what is seen and what scores it, with a sample axis, if they can be made fair."""
+    if not (isinstance(problem, Problem) and "weights" in problem.FIELDS):
+        kinds = ", ".join(kind.__name__ for kind in PROBLEMS.values() if "weights" in kind.FIELDS)
+        raise WrongProblemError(
+            f"{name} takes problems that have weights ({kinds}), not {type(problem).__name__}."
+        )
+    if problem.objective != "rate":
+        raise WrongProblemError(
+            f'{name} sets the weights of the objective "rate", not of {problem.objective!r}; '
+            'give the problem objective="rate".'
+        )
+    seen = problem[:]
+    actual = seen if actual is None else actual[:]
+    check_aligned(seen, actual)
+    return seen, actual
+
+
+def _priorities(slots: Problem) -> FloatArray:
+    """Return the problem's own weights (S, users), and zero where a user can get no rate."""
+    form = slots.form()
+    return form.weights * form.reachable
 
 
 class ProportionalFair:
-    """An allocator that weights each link by one over its recent rate: it maximises Σ log rate.
+    """An allocator that weights each user by one over its recent rate: it maximises Σ log rate.
 
-    Samples are slots in time order, for the same links, and a call goes on from the one before.
-    A problem's own weights multiply these as priorities. It is meant for one thread.
+    In slot t the weights are w = priority/T, and then T ← T + (R − T)/min(t, memory), for the
+    rates R of the slot (Viswanath, Tse and Laroia, 2002). A problem's own weights are the
+    priorities. Samples are slots in time order, for the same users, and a call goes on from the
+    one before. It is meant for one thread.
 
     Args:
         method: Any allocator that takes weights.
-        memory: The time constant of the average, in slots. A long one waits for each link's good
+        memory: The time constant of the average, in slots. A long one waits for each user's good
             channels, and a short one keeps the gaps in service short.
 
     Attributes:
-        average: Each link's recent rate in bit/s/Hz; None before the first slot.
+        average: T, each user's recent rate in bit/s/Hz; None before the first slot.
     """
 
     def __init__(self, method: Method = "solve", memory: int = 100) -> None:
@@ -36,84 +64,82 @@ class ProportionalFair:
         self.memory = checked_count("memory", memory)
         self.average: FloatArray | None = None
         self._allocate = allocator(method)
-        self._slots = 0
+        self._served = 0
+        if isinstance(self._allocate, Given):
+            raise InputError("ProportionalFair takes an allocator, not a finished allocation.")
 
-    def _weights(self, slot: Interference) -> FloatArray:
-        """Return weights with a largest of 1, and zero for a link that cannot get any rate."""
-        form = slot.form()
-        weights = form.weights[0] * (form.direct[0] > 0)
-        if self.average is not None:
-            weights /= np.maximum(self.average, _LOWEST_AVERAGE * self.average.mean() + TINY)
-        return weights / max(weights.max(), TINY)
+    def _weights(self, slot: Problem, average: FloatArray | None) -> FloatArray:
+        """Return weights with a largest of 1."""
+        weights = _priorities(slot)[0]
+        if average is not None:
+            if len(average) != len(weights):
+                raise InputError(
+                    f"{self.name} has served {len(average)} {_noun(slot)}s, not {len(weights)}; "
+                    "make a new ProportionalFair for others."
+                )
+            weights = weights / np.maximum(average, _LOWEST_AVERAGE * average.mean() + TINY)
+        return weights / (weights.max() or 1.0)
 
-    def allocate(self, problem: Interference) -> FloatArray:
-        """Return watts for each slot, from weights that the slots before it have set."""
-        require(self.name, problem, Scope(Interference))
-        if self.average is not None and len(self.average) != problem.shape[1]:
-            raise InputError(
-                f"{self.name} has served {len(self.average)} links, not {problem.shape[1]}; "
-                "make a new ProportionalFair for other links."
-            )
-        power = np.empty(problem.power_shape)
-        for index in range(len(problem)):
-            slot = problem[index]
-            power[index] = self._allocate(slot.replace(weights=self._weights(slot)))
-            self._slots += 1
-            past = 0.0 if self.average is None else self.average
-            self.average = past + (slot.rates(power[index]) - past) / min(self._slots, self.memory)
+    def allocate(self, problem: Problem, actual: Problem | None = None) -> NDArray:
+        """Return each slot's allocation, from weights that the slots before it have set.
+
+        A call that fails leaves `average` as it was.
+
+        Args:
+            actual: The channels on which each allocation is used, if `problem` is out of date.
+                They give the rates that enter the average.
+        """
+        seen, actual = _slots(self.name, problem, actual)
+        power, average = np.empty(seen.power_shape, seen.dtype), self.average
+        with Progress(len(seen)) as progress:
+            for index in range(len(seen)):
+                slot = seen[index]
+                chosen = self._allocate(slot.replace(weights=self._weights(slot, average)))
+                power[index] = slot.checked_power(chosen)[0]
+                past, window = 0.0 if average is None else average, self._served + index + 1
+                average = past + (actual[index].rates(power[index]) - past) / min(
+                    window, self.memory
+                )
+                progress.advance(1)
+        self.average, self._served = average, self._served + len(seen)
         return problem.as_given(power)
 
 
-@dataclass(frozen=True)
-class LongRun:
-    """Each link's mean rate in bit/s/Hz, shape (links,)."""
-
-    rates: FloatArray
-
-    @property
-    def sum_rate(self) -> float:
-        """Their sum."""
-        return float(self.rates.sum())
-
-    @property
-    def rate_p5(self) -> float:
-        """Their fifth percentile."""
-        return float(np.percentile(self.rates, 5))
-
-    @property
-    def geometric_mean(self) -> float:
-        """Their geometric mean, which proportional fairness maximises."""
-        return float(np.prod(self.rates ** (1 / len(self.rates))))
-
-
-class FairnessTable(dict[str, LongRun]):
-    """Long-run rates by method, which print as a table with a row for each link."""
-
-    def __repr__(self) -> str:
-        columns = [
-            [*run.rates, run.sum_rate, run.geometric_mean, run.rate_p5] for run in self.values()
-        ]
-        links = range(len(columns[0]) - 3) if columns else ()
-        names = [*(f"link {link}" for link in links), "sum", "geometric mean", "5 % rate"]
-        rows = [
-            [name, *(f"{value:.3f}" for value in values)]
-            for name, *values in zip(names, *columns, strict=True)
-        ]
-        return text_table(["bit/s/Hz", *self], rows)
+def _noun(problem: Problem) -> str:
+    return "user" if "user" in problem.AXES else "link"
 
 
 def compare_fairness(
-    problem: Interference, methods: Iterable[Method] = ("solve",), memory: int = 100
+    problem: Problem,
+    methods: Methods = ("solve",),
+    memory: int = 100,
+    *,
+    actual: Problem | None = None,
 ) -> FairnessTable:
     """Return each method's long-run rates as it is, and inside `ProportionalFair`.
 
     Args:
-        problem: Slots in time order, for the same links.
+        problem: Slots in time order, for the same users.
+        methods: As in `rrmzoo.compare`. A finished allocation is scored only as it is.
+        actual: The channels that score what each method chose on seeing `problem`.
     """
-    require("compare_fairness", problem, Scope(Interference))
-    problem, table = problem[:], FairnessTable()
-    for method in [methods] if isinstance(methods, str) else methods:
-        fair = ProportionalFair(method, memory)
-        for name, allocate in (name_of(method), allocator(method)), (fair.name, fair.allocate):
-            table[name] = LongRun(problem.rates(allocate(problem)).mean(axis=0))
+    problem, actual = _slots("compare_fairness", problem, actual)
+    checked_count("memory", memory)
+    counted = np.any([_priorities(actual[rows]).any(axis=0) for rows in actual.pieces()], axis=0)
+    cells = len(np.unique(problem.fields().get("serving", 0)))
+    weighted = problem[:1].replace(weights=np.arange(len(counted)) + 2)
+    listed = {name: loaded(method) for name, method in named(methods).items()}
+    allocators = {name: allocator(method, problem) for name, method in listed.items()}
+    for name, method in listed.items():  # refuse before any work
+        if not isinstance(allocators[name], Given):
+            allocator(method, weighted)
+
+    table = FairnessTable()
+    table.noun = _noun(problem)
+    for name, allocate in allocators.items():
+        powers = {name: allocate(problem)}
+        if not isinstance(allocate, Given):
+            powers[f"fair {name}"] = ProportionalFair(allocate, memory).allocate(problem, actual)
+        for title, power in powers.items():
+            table[title] = LongRun(actual.rates(power).mean(axis=0), counted, cells, power)
     return table

@@ -1,4 +1,4 @@
-"""Serving while retraining, memory over many calls, the paper's ageing case, and fairness.
+"""Serving while retraining, memory over many calls, and the paper's ageing case.
 
 `python -m benchmarks.changing_channels`, from `scripts/`, watches the memory over a million calls.
 """
@@ -14,7 +14,6 @@ import solvers
 from benchmarks.shared.timing import Row
 from rrmzoo import ageing
 from rrmzoo.ageing.paper import STILL_SAMPLES
-from rrmzoo.fairness import compare_fairness
 
 SECONDS = 90
 """How long the online allocator has after the channels change."""
@@ -96,23 +95,11 @@ def ageing_rows() -> Iterator[Row]:
             yield Row(f"ageing, {name}, dual model", f"% of water-filling, {stage}", share, target)
 
 
-def fairness_rows() -> Iterator[Row]:
-    """Average the long-run rates over 5 ad hoc layouts of 10 links, each for 1,000 slots."""
-    methods = ("solve", "wmmse", rrmzoo.load("interference_net"))
-    layouts = (rrmzoo.generate("ad-hoc", seed=seed, doppler_hz=40) for seed in range(5))
-    tables = [compare_fairness(layout, methods) for layout in layouts]
-    for name in tables[0]:
-        for measure in ("sum_rate", "geometric_mean", "rate_p5"):
-            mean = np.mean([getattr(table[name], measure) for table in tables])
-            yield Row(f"fairness, {name}", f"{measure}, bit/s/Hz", float(mean))
-
-
 def rows() -> Iterator[Row]:
     """Yield every figure."""
     yield from online_rows()
     yield from memory_rows()
     yield from ageing_rows()
-    yield from fairness_rows()
 
 
 if __name__ == "__main__":

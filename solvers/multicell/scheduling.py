@@ -42,7 +42,7 @@ def sizes(problem: Problem) -> tuple[int, int, int]:
 def max_rate_scheduler(problem: Problem) -> FloatArray:
     """Spread each budget evenly, and give each subcarrier to the highest weighted, capped rate.
 
-    Inside `rrmzoo.ProportionalFair` this is the usual proportional-fair scheduler. A station
+    Inside `ProportionalFair` this is the usual proportional-fair scheduler. A station
     without users is silent, and a tie goes to the first user.
 
     Returns:
