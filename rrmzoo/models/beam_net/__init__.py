@@ -1,0 +1,1 @@
+"""`BeamNet` and the physics that it reads."""
