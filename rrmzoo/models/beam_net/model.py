@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import keras
 from keras import ops
 
-from rrmzoo.losses import objective_cost, utility
+from rrmzoo.losses import FLOOR, objective_cost, utility
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.beam_net import user_graph
 from rrmzoo.models.beam_net.inverse import iterated_inverse
@@ -17,7 +17,7 @@ from solvers.problems.beamforming import Beamforming, BeamformingForm
 from solvers.support.options import check_counts, checked_count
 
 _LEAST_ERROR = 1e-3
-"""The root of the error share that training starts from; at zero it would have no gradient."""
+"""The root of the least error share; at zero it would have no gradient."""
 _ERROR_STEP = 3.0
 """Lets Adam, whose steps have one size for all weights, move that one weight sooner."""
 
@@ -55,7 +55,9 @@ class BeamNet(AllocationModel):
         self.width, self.switches = width, checked_count("switches", switches, 0)
         self.invert = ops.inv
         self.rounds = [Round(width, user_graph.PRIOR) for _ in range(rounds)]
-        self.root_error = self.add_weight(name="root_error", shape=(), initializer="zeros")
+        self.root_error = self.add_weight(
+            name="root_error", shape=(), initializer="zeros", constraint=keras.constraints.NonNeg()
+        )
         self.build()
 
     def portable(self) -> Self:
@@ -74,8 +76,11 @@ class BeamNet(AllocationModel):
         power = ops.mean(ops.sum(ops.square(form.snr), 3, keepdims=True), 2, keepdims=True)
         return form.snr * ops.rsqrt(1.0 + share * power)
 
-    def _refine(self, form: BeamformingForm, training: bool) -> tuple[Tensor, list[Uplink]]:
-        """Return the beams, and the uplink after each round but the last."""
+    def _refine(self, form: BeamformingForm, training: bool) -> tuple[Tensor, Tensor]:
+        """Return the beams, and a loss (S,) on the uplink's rate for the rounds before the last.
+
+        Those rounds need one of their own, because no gradient passes through a switch.
+        """
 
         def held(uplink: Uplink) -> Uplink:
             # In training the physics is an input, not a path for gradients: that is far cheaper.
@@ -85,25 +90,32 @@ class BeamNet(AllocationModel):
         fixed = Station(ops.stop_gradient(channel) if training else channel, self.invert)
         weights = form.weights * form.reachable
         weights = weights / (ops.max(weights, axis=1, keepdims=True) + TINY)
-        nodes, uplinks = Nodes(weights), [fixed.uplink(_powers(ops.log(weights + TINY)))]
-        state = nodes.rows(ops.expand_dims(weights, -1) * ops.zeros(self.width))
+        nodes, uplink = Nodes(weights), fixed.uplink(_powers(ops.log(weights + TINY)))
+        state, loss = nodes.rows(ops.expand_dims(weights, -1) * ops.zeros(self.width)), 0.0
         for layer in self.rounds[:-1]:
-            reading = user_graph.read(held(uplinks[-1]), weights, fixed.snr)
-            state, step = layer.advance(nodes, state, reading)
-            uplinks.append(fixed.uplink(_powers(ops.log(uplinks[-1].power) + step)))
-        last = switched_if_better(fixed, held(uplinks[-1]), weights, self.switches)
-        _, step = self.rounds[-1].advance(nodes, state, user_graph.read(last, weights, fixed.snr))
+            state, step = layer.advance(
+                nodes, state, user_graph.read(held(uplink), weights, fixed.snr)
+            )
+            uplink = fixed.uplink(_powers(ops.log(uplink.power) + step))
+            share = 1.0 if layer is self.rounds[-2] else 0.1
+            loss -= share * utility(form, uplink.value(weights)[:, 0])
+        uplink = switched_if_better(fixed, held(uplink), weights, self.switches)
+        _, step = self.rounds[-1].advance(nodes, state, user_graph.read(uplink, weights, fixed.snr))
         station = Station(channel, self.invert) if training else fixed
-        return station.beams(_powers(ops.log(last.power) + step), weights), uplinks[1:]
+        return station.beams(_powers(ops.log(uplink.power) + step), weights), loss
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
         return self._refine(self.form(x), training)[0]
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
-        """Train the beams on the actual rate, and the earlier rounds on their uplink's."""
-        form = self.form(x)
-        beams, uplinks = self._refine(form, training=True)
-        loss = objective_cost(actual, beams)
-        for age, uplink in enumerate(reversed(uplinks)):
-            loss -= 0.1 ** min(age, 1) * utility(form, uplink.value(form.weights)[:, 0])
-        return loss
+        beams, loss = self._refine(self.form(x), training=True)
+        return loss + objective_cost(actual, beams)
+
+    def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
+        """Return the squared error after turning each beam to its label's phase, which is free."""
+        beams, loss = self._refine(self.form(x), training=True)
+        along = ops.sum(beams * labels, axis=(2, 3))
+        across = ops.sum(beams[..., 0] * labels[..., 1] - beams[..., 1] * labels[..., 0], axis=2)
+        overlap = ops.sqrt(ops.square(along) + ops.square(across) + FLOOR)
+        powers = ops.sum(ops.square(beams) + ops.square(labels), axis=(2, 3))
+        return loss + ops.sum(powers - 2.0 * overlap, axis=1)
