@@ -13,10 +13,16 @@ from rrmzoo.files import check_output, write_array
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the method, the file and the output."""
-    parser.add_argument("method", metavar="METHOD", help="a preset, a .keras file or a solver")
+    parser.add_argument(
+        "method", metavar="METHOD", help="a preset, a solver, a .keras file or an export"
+    )
     parser.add_argument("file", metavar="FILE", type=Path)
     parser.add_argument(
-        "-o", "--output", type=Path, required=True, help="watts; the suffix picks the format"
+        "-o",
+        "--output",
+        type=Path,
+        required=True,
+        help="watts or beams; the suffix picks the format",
     )
     reading.add_arguments(parser)
 
@@ -28,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     power = allocator(args.method, problem)(problem)
     write_array(args.output, power)
     print(
-        f"wrote watts of shape {power.shape} to {args.output}: mean objective "
+        f"wrote an allocation of shape {power.shape} to {args.output}: mean objective "
         f"{np.mean(problem.value(power)):.5g}, {np.mean(problem.feasible(power)):.1%} feasible",
         file=sys.stderr,
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from rrmzoo.channels.options import option_types
 from rrmzoo.channels.scenarios import SCENARIOS, generate
+from rrmzoo.cli.own_objective import named_objective
 from rrmzoo.files import check_output
 
 
@@ -33,6 +34,7 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
 def settings(args: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords of `generate` that the flags give."""
     given = {name: getattr(args, name) for name in ("samples", "seed", *_options())}
+    given["objective"] = args.objective and named_objective(args.objective)
     return {name: value for name, value in given.items() if value is not None}
 
 

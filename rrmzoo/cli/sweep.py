@@ -5,6 +5,7 @@ import ast
 from typing import Any
 
 from rrmzoo.cli import generate, reporting
+from rrmzoo.cli.own_objective import named_objective
 from rrmzoo.evaluation.sweeping import sweep
 from solvers.errors import InputError
 
@@ -13,7 +14,9 @@ def _value(text: str) -> Any:
     try:
         return ast.literal_eval(text)
     except (SyntaxError, ValueError):
-        return {"true": True, "false": False}.get(text.lower(), text)
+        return (
+            text.lower() == "true" if text.lower() in ("true", "false") else named_objective(text)
+        )
 
 
 def _axis(text: str) -> tuple[str, list[Any]]:

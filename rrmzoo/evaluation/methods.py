@@ -4,11 +4,13 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rrmzoo.files import read_allocation
 from rrmzoo.presets import registry
 from rrmzoo.presets.loading import is_model_file, load, problem_of
 from solvers.errors import InputError
@@ -34,9 +36,13 @@ def _is_name(method: Method) -> bool:
     return isinstance(method, str | os.PathLike)
 
 
+def _is_allocation_file(name: Method) -> bool:
+    return _is_name(name) and bool(Path(name).suffix) and not is_model_file(name)
+
+
 def check_name(name: str) -> None:
     """Raise unless `name` is a solver, a preset or a file that can stand for a method."""
-    if name not in SOLVERS and not is_model_file(name):
+    if name not in SOLVERS and not is_model_file(name) and not _is_allocation_file(name):
         try:
             registry.get(name)
         except InputError as error:
@@ -45,7 +51,7 @@ def check_name(name: str) -> None:
 
 def loaded(method: Method) -> Method:
     """Return the model that a name or a file stands for, and any other method as it is."""
-    if not _is_name(method) or method in SOLVERS:
+    if not _is_name(method) or method in SOLVERS or _is_allocation_file(method):
         return method
     check_name(str(method))
     return load(method)
@@ -54,6 +60,10 @@ def loaded(method: Method) -> Method:
 def allocator(method: Method, problem: Problem | None = None) -> Allocator:
     """Return a method's allocator, having checked that it serves `problem` if one is given."""
     method = loaded(method)
+    if _is_allocation_file(method):
+        if problem is None:
+            raise InputError(f"{method} holds fixed allocations, which only compare can score.")
+        method = read_allocation(method, problem)
     if isinstance(method, list) or hasattr(method, "__array__"):
         method = Given(np.asarray(method))
     return as_allocator(method, problem)
@@ -87,6 +97,8 @@ def named(methods: Methods) -> dict[str, Method]:
 def implied_problem(name: str) -> type[Problem] | None:
     """Return the one kind of problem that a named method is known for, if there is only one."""
     check_name(name)
+    if _is_allocation_file(name):
+        return None
     return SOLVERS[name].implied if name in SOLVERS else problem_of(name)
 
 

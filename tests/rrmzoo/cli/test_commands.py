@@ -37,7 +37,8 @@ def test_the_main_job(tmp_path, capsys):
     assert rrmzoo("compare site.npz --methods solve site.keras --json --plot bars.png") == 0
     best, tuned = json.loads(capsys.readouterr().out)
     assert set(best) == {
-        *("method", "value", "relative", "feasible", "served", "rate_p5", "seconds_per_sample")
+        *("method", "value", "relative", "feasible", "served", "rate_p5", "seconds_per_sample"),
+        *("standard_error", "relative_error"),
     }
     rate = solvers.load("site.npz").sum_rate(np.load("power.npy")).mean()
     assert tuned["value"] == pytest.approx(rate)

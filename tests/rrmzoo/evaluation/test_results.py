@@ -49,12 +49,14 @@ def test_a_worse_negative_value_is_below_the_yardstick(problem):
     assert row["relative"] == pytest.approx(1 - lost / (100 - problem.value(good).mean()))
 
 
-def test_arrays_are_methods_and_equal_names_are_numbered(problem, table):
+def test_arrays_are_methods_and_equal_names_are_numbered(problem, table, tmp_path):
     power = solvers.wmmse(problem)
     rows = rrmzoo.compare(problem, [power, power.tolist()])
     assert [row["method"] for row in rows] == ["given", "given (2)"]
     assert rows[0]["value"] == rows[1]["value"] == table[0]["value"]
     assert rows[0]["seconds_per_sample"] is None
+    np.savetxt(tmp_path / "mine.csv", power, delimiter=",")
+    assert rrmzoo.compare(problem, tmp_path / "mine.csv")[0]["value"] == table[0]["value"]
 
 
 @pytest.mark.parametrize(
