@@ -43,7 +43,7 @@ def _style(index: int) -> dict[str, Any]:
 
 def _finish(figure: Figure, lines: Mapping[str, Any], title: str) -> None:
     columns = min(len(lines), max(1, int(9 * figure.get_figwidth()) // (max(map(len, lines)) + 5)))
-    where = {"loc": "outside lower center", "ncols": columns, "frameon": False}
+    where: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}
     legend = figure.legend(list(lines.values()), ["."] * len(lines), **where)
     for text, name in zip(legend.get_texts(), lines, strict=True):
         text.set(text=name, parse_math=False)  # given to `legend`, a leading _ would hide it

@@ -131,7 +131,7 @@ def checked_field(
         rule = "positive" if field.positive else "zero or more"
         hint = " It is linear, not in dB." if bad < 0 else ""
         raise InputError(f"{name} must be finite and {rule}, but holds {bad:.4g}.{hint}")
-    kept = array.astype(field.dtype, copy=False)
+    kept: NDArray = array.astype(field.dtype, copy=False)
     if kept is not array and (kept != array).any():
         rule = "be True or False" if field.dtype is np.bool_ else "hold whole numbers"
         raise InputError(f"{name} must {rule}, not {array[kept != array].flat[0]:.4g}.")

@@ -91,7 +91,9 @@ class Form(ABC):
         if not cls.COLUMNS:
             return cls(xp, packed)
         attributes = packing.unpack(xp, packed, cls.COLUMNS, objectives, keywords)
-        return cls(xp, **attributes | ({} if cls.OBJECTIVE.built_in else {"objective": None}))
+        if not cls.OBJECTIVE.built_in:
+            attributes["objective"] = cls.OBJECTIVE
+        return cls(xp, **attributes)
 
     @staticmethod
     def budgets(xp: Namespace, fields: dict[str, Any]) -> Tensor:

@@ -45,7 +45,8 @@ def save(problem: "Problem", path: PathLike) -> None:
             f"a file never holds code, so it cannot keep the objective {problem.objective}; "
             'save problem.replace(objective="rate"), and give it again after loading.'
         )
-    header = dict(zip(SAVED_ENTRIES, (FORMAT_VERSION, problem.NAME, problem.gain), strict=True))
+    values: tuple[Any, ...] = (FORMAT_VERSION, problem.NAME, problem.gain)
+    header = dict(zip(SAVED_ENTRIES, values, strict=True))
     with written_whole(path) as draft, draft.open("wb") as file:
         np.savez(file, **(header | keywords))
 
