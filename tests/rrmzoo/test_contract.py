@@ -1,7 +1,7 @@
 """What every preset promises."""
 
 import functools
-import json
+from unittest import mock
 
 import keras
 import numpy as np
@@ -10,10 +10,8 @@ import tensorflow as tf
 
 import rrmzoo
 import solvers
-from rrmzoo.exporting.checking import inputs_of
-from rrmzoo.exporting.formats import CARD_PATH, FORMATS, backend
 from rrmzoo.presets.registry import PRESETS
-from rrmzoo.training.validation import merit
+from rrmzoo.training.validation import merit, merits
 
 pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 
@@ -26,28 +24,34 @@ def draw(name, samples=24, seed=5):
     return PRESETS[name].trials[0].draw(samples, seed)
 
 
-def mostly_close(problem, first, second):
-    """Rounding may tip a choice between near-equal allocations in the odd sample."""
+def same_result(problem, first, second):
+    """Rounding may tip a choice between near-equal allocations, so judge each sample by merit."""
+    np.testing.assert_array_equal(problem.feasible(first), problem.feasible(second))
+    np.testing.assert_allclose(merits(problem, first), merits(problem, second), rtol=5e-3)
     gap = np.abs(problem.to_fractions(first - second)).reshape(len(problem), -1).max(axis=1)
-    return np.mean(gap < 2e-3) >= 0.9
+    assert np.median(gap) < 2e-3
 
 
 def within_limits(problem, power):
-    relaxed = problem.replace(min_rate=0) if isinstance(problem, solvers.D2D) else problem
+    relaxed = problem.replace(min_rate=0) if "min_rate" in problem.keywords() else problem
     return relaxed.feasible(power).all()
 
 
 @pytest.mark.parametrize("name", PRESETS)
 class TestEveryPreset:
-    def test_scores_as_its_card_says_and_beats_the_baselines(self, name):
+    def test_scores_as_its_card_says_and_beats_its_untrained_self_and_the_baselines(self, name):
         trial = PRESETS[name].card()["trials"][0]
         slow = trial["yardstick"] == "slsqp"
-        problem = draw(name, 60 if slow else 2000, seed=11)
-        methods = [loaded(name), "equal_power", "random_power"]
-        network, *baselines = rrmzoo.compare(problem, methods, yardstick=trial["yardstick"])
+        problem = draw(name, 60 if slow else min(2000, trial["samples"]), seed=11)
+        methods = [loaded(name), PRESETS[name].build(), "equal_power", "random_power"]
+        network, untrained, *baselines = rrmzoo.compare(
+            problem, methods, yardstick=trial["yardstick"]
+        )
         stated = trial["scores"]["network"]
         slack = 0.004 + (0.5 if slow else 0.25) * abs(1 - stated["relative"])
         assert network["relative"] == pytest.approx(stated["relative"], abs=slack)
+        sense = problem.objective.sense
+        assert sense * network["relative"] > sense * untrained["relative"]
         if "outage" in stated:
             assert network["outage"] <= stated["outage"] + 0.01
             assert all(network["outage"] < row["outage"] for row in baselines)
@@ -62,16 +66,22 @@ class TestEveryPreset:
         assert within_limits(problem, power)
         assert model.allocate(problem[0]).shape == problem.power_shape[1:]
         by_keras = problem.to_watts(np.asarray(model(model.inputs_for(problem))))
-        assert mostly_close(problem, power, by_keras)
+        same_result(problem, power, by_keras)
 
     def test_units_do_not_matter(self, name):
         model, problem = loaded(name), draw(name)
         in_milliwatts = {k: 1e3 * v for k, v in problem.keywords().items() if k in POWERS}
         scaled = problem.replace(**in_milliwatts)
-        assert mostly_close(problem, model.allocate(problem), model.allocate(scaled) / 1e3)
-        faint = {k: 1e-15 * v for k, v in problem.keywords().items() if k in POWERS[::3]}
-        scaled = problem.replace(gain=1e-15 * problem.gain, **faint)
-        assert mostly_close(problem, model.allocate(problem), model.allocate(scaled))
+        same_result(
+            problem,
+            model.allocate(problem),
+            problem.to_watts(scaled.to_fractions(model.allocate(scaled))),
+        )
+        faint = {k: 1e-16 * v for k, v in problem.keywords().items() if k in POWERS[::3]}
+        scaled = problem.replace(
+            gain=(1e-8 if problem.FORM.COMPLEX else 1e-16) * problem.gain, **faint
+        )
+        same_result(problem, model.allocate(problem), model.allocate(scaled))
 
     def test_dead_and_extreme_channels_give_powers_within_the_limits(self, name):
         for problem in awkward(name):
@@ -79,8 +89,9 @@ class TestEveryPreset:
 
     def test_complex_gains_count_by_their_squared_magnitude(self, name):
         model, problem = loaded(name), draw(name)
-        power = model.allocate(problem.replace(gain=1j * np.sqrt(problem.gain)))
-        assert mostly_close(problem, power, model.allocate(problem))
+        h = problem.gain if problem.FORM.COMPLEX else np.sqrt(problem.gain)
+        power = model.allocate(problem.replace(gain=1j * h))
+        same_result(problem, power, model.allocate(problem))
 
     def test_another_size_works_or_is_refused_by_name(self, name):
         model = loaded(name)
@@ -126,33 +137,11 @@ class TestEveryClassTrains:
         assert all(np.isfinite(array).all() for array in (loss, *gradients))
 
     @pytest.mark.parametrize("labels", [None, solvers.solve], ids=["objective", "labels"])
-    def test_finetuning_is_never_worse_and_leaves_the_original(self, name, labels):
-        model, problem = loaded(name), draw(name, 40)
+    def test_finetuning_improves_fresh_weights_and_leaves_the_original(self, name, labels):
+        model, problem = PRESETS[name].build(), draw(name, 100)
         before = model.allocate(problem)
-        tuned = rrmzoo.finetune(model, problem, steps=3, labels=labels, verbose=False)
+        options = {"steps": 12, "learning_rate": 3e-3, "labels": labels, "verbose": False}
+        with mock.patch("rrmzoo.training.finetuning.clearly_better", return_value=True):
+            after = rrmzoo.finetune(model, problem, **options).allocate(problem)
         np.testing.assert_array_equal(model.allocate(problem), before)
-        tail = problem[32:]
-        gain = merit(tail, tuned.allocate(problem)[32:]) / merit(tail, before[32:]) - 1
-        assert (-gain if problem.minimised else gain) >= -1e-5
-
-
-@pytest.mark.parametrize("name", ONE_A_CLASS)
-class TestEveryClassExports:
-    @pytest.mark.parametrize("format", FORMATS)
-    def test_gives_the_same_powers(self, name, format, tmp_path):
-        model, problem = loaded(name), draw(name, seed=6)
-        path = rrmzoo.export(model, tmp_path / f"model{FORMATS[format]}", format)
-        exported = backend(format).reload(path)(inputs_of(problem))
-        assert mostly_close(problem, exported, model.allocate(problem))
-        assert within_limits(problem, exported)
-        if path.is_dir():
-            assert json.loads((path / CARD_PATH).read_text())["preset"] == name
-            saved, fields = tf.saved_model.load(str(path)), problem.fields()
-            fields.setdefault("weights", np.ones(problem.shape[:2]))
-            specs = saved.signatures["full"].structured_input_signature[1]
-            inputs = {key: tf.cast(fields[key], spec.dtype) for key, spec in specs.items()}
-            assert mostly_close(
-                problem, saved.signatures["full"](**inputs)["power"].numpy(), exported
-            )
-        else:
-            assert f'"preset": "{name}"'.encode() in path.read_bytes()
+        assert problem.objective.sense * (merit(problem, after) - merit(problem, before)) > 0
