@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from solvers.arrays import TINY, BoolArray, FloatArray
 from solvers.general.kernels import state as at
-from solvers.general.kernels.ascent import VIOLATION_A_TOLERANCE, ascend
+from solvers.general.kernels.ascent import ascend
 from solvers.general.kernels.goals import COMPILED, GIVEN
 from solvers.general.kernels.state import Network, Plan
 from solvers.problems.form import Form
@@ -100,16 +100,17 @@ class Ascent:
     def finish(self, plan: Plan) -> None:
         """Take each lane further from where it stands.
 
-        Where the leader then just misses a limit, every lane takes it on with another margin.
+        If the plan is fine enough to meet the limits and the leader just misses one, every lane
+        then takes the leader on with another margin.
         """
         powers, levels, lanes, clock = self._state
         clock[:] = 0
         self._ascend(plan, powers[:, at.POINT])
         violation = lanes[self._samples, at.VIOLATION, self._lane]
-        missed = (violation >= VIOLATION_A_TOLERANCE * plan.tolerance) & (
+        missed = (violation >= at.SLACK) & (
             violation < 3 * _MARGINS[-1]
         )
-        if missed.any():
+        if plan.tolerance < at.SLACK and missed.any():
             rows, lane = np.flatnonzero(missed), self._lane[missed]
             levels[rows], clock[rows] = levels[rows, ..., lane, np.newaxis], 0
             lanes[:, at.MARGIN] = _MARGINS

@@ -19,7 +19,7 @@ from solvers.support.memory import require_memory
 from solvers.support.parallel import allocate_in_pieces
 
 ROUGH = Plan(phases=3, steps=8, sharpness=4.0, floor=0.3, tolerance=1e-4)
-_FRESH_SHARE = 0.3
+_FRESH_SHARE = 0.2
 _LENGTHY_GAINS = 50_000
 """Past this many gains in a sample, one ascent can keep Ctrl-C waiting."""
 

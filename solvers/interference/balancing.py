@@ -32,14 +32,20 @@ def _times(matrix: NDArray, vector: NDArray) -> FloatArray:
     return (matrix @ vector[..., np.newaxis])[..., 0]
 
 
-def _newton_directions(
-    cross: FloatArray, x: NDArray, heard: NDArray, *sides: NDArray
-) -> FloatArray:
-    """Solve (I − P)·Δ = side for each side; P is each link's share of what each receiver hears."""
+def _respond(cross: NDArray, x: NDArray, per_heard: NDArray, *sides: NDArray) -> NDArray:
+    """Solve (I − P)·Δ = side for each side, with P_kj = per_heard_k·F_kj·x_j.
+
+    Δ is a change relative to x, so that powers of any size come out with the same accuracy.
+    """
     matrix = cross * x[:, np.newaxis]
-    matrix *= (-1.0 / heard)[..., np.newaxis]
+    matrix *= -per_heard[..., np.newaxis]
     np.einsum("skk->sk", matrix)[:] += 1.0 + 1e-13  # where noise is lost in rounding
     return np.moveaxis(np.linalg.solve(matrix, np.stack(sides, axis=-1)), -1, 0)
+
+
+def _shared(form: InterferenceForm) -> FloatArray:
+    """Return the rows of the shared budgets, shape (S, K or 0, K)."""
+    return form.snr[:, :0] if form.portion is None else form.shared
 
 
 def balance(
@@ -53,8 +59,7 @@ def balance(
         most: The highest level t that is wanted, a number or (S, 1).
     """
     cross, on = form.cross, (weights > 0.0) | (floor > 0.0)
-    shared = np.empty((len(on), 0, on.shape[1])) if form.portion is None else form.shared
-    direct = np.where(on, form.direct, 1.0)
+    shared, direct = _shared(form), np.where(on, form.direct, 1.0)
 
     def lowest(rates: FloatArray) -> FloatArray:
         ratios = np.divide(rates, weights, np.full(on.shape, 1 / TINY), where=weights > 0.0)
@@ -76,7 +81,7 @@ def balance(
         rising = on & (level * weights >= floor * (1.0 - 1e-12))
         # Δln x = fixed + per_level·Δln t meets the linearised targets.
         shortfall, steepness = np.log(sinr * heard / (direct * sent)), nats * (1.0 + 1.0 / sinr)
-        fixed, per_level = _newton_directions(cross, x, heard, on * shortfall, rising * steepness)
+        fixed, per_level = _respond(cross, x, 1.0 / heard, on * shortfall, rising * steepness)
         load = _times(shared, x) + TINY
         room = np.hstack([-np.log(sent) - fixed, -np.log(load) - _times(shared, x * fixed) / load])
         pace = np.hstack([per_level, _times(shared, x * per_level) / load])
@@ -97,3 +102,23 @@ def balance(
                 array[going] for array in kept
             )
     return form.project(found)
+
+
+def lift(
+    form: InterferenceForm, fraction: FloatArray, least: FloatArray, floor: FloatArray
+) -> FloatArray:
+    """Return fractions near `fraction` whose rates are at least `floor`, within the budgets.
+
+    With Γ = γ/d for the floor, those are exactly least + (I − Γ·F)⁻¹·s for a surplus s ≥ 0. Each
+    link keeps the surplus that it has, and all surpluses are then scaled to fit the budgets.
+
+    Args:
+        least: The least fractions for `floor`, which must be within the budgets.
+    """
+    alone = np.expm1(_NATS * floor) / (form.direct + TINY)
+    surplus = np.maximum(fraction - alone * (1.0 + _times(form.cross, fraction)), 0.0)
+    size, shared = fraction + least + TINY, _shared(form)
+    extra = size * np.maximum(_respond(form.cross, size, alone / size, surplus / size)[0], 0.0)
+    room = np.maximum(1.0 - np.hstack([least, _times(shared, least)]), 0.0)
+    fits = (room + TINY) / (np.hstack([extra, _times(shared, extra)]) + TINY)
+    return form.project(least + extra * fits.min(axis=1, keepdims=True, initial=1.0))

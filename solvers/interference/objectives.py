@@ -4,20 +4,22 @@ import functools
 
 import numpy as np
 
-from solvers.arrays import TINY, FloatArray
+from solvers.arrays import TINY, BoolArray, FloatArray
 from solvers.general.ascent import as_network, ascend_all
 from solvers.general.baselines import even_fractions
 from solvers.general.choosing import best_of
 from solvers.general.kernels.state import Network, Plan
 from solvers.general.search import allocate, search
-from solvers.interference.balancing import balance
+from solvers.interference.balancing import balance, lift
+from solvers.interference.kernels.tiles import Links
+from solvers.interference.search import search_links
 from solvers.problems import Interference
 from solvers.problems.interference import NO_CAP, InterferenceForm
 from solvers.problems.limits import TOLERANCE
 from solvers.registry import Scope, serves
 
 CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
-FINE = Plan(phases=6, steps=15, sharpness=16.0, floor=1e-2, tolerance=1e-5)
+FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)
 """The limits need not hold to the last digit, as `_repaired` meets them exactly."""
 _CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
 _ROUNDS, _RATE_ROUNDS = 4, 7
@@ -47,31 +49,32 @@ def _least_power(form: InterferenceForm) -> FloatArray:
     return balance(form, form.min_rate * form.reachable, nothing, 1.0)
 
 
-def _above_minimum(
-    form: InterferenceForm, weights: FloatArray, most: FloatArray | float
-) -> FloatArray:
-    """Return `balance` with the minimum rates as its floor; without a solution, `_least_power`."""
-    if form.min_rate is None:
-        return balance(form, weights, np.zeros(weights.shape), most)
-    least, wanted = _least_power(form), form.min_rate * form.reachable
+def _floor(form: InterferenceForm) -> tuple[FloatArray, FloatArray, BoolArray]:
+    """Return `_least_power`, the minimum rates, and whether they can be met, shape (S, 1).
+
+    The rates are zero where they cannot, and elsewhere no higher than `_least_power` gives.
+    """
+    least = _least_power(form)
+    wanted = least if form.min_rate is None else form.min_rate * form.reachable
     floor = np.minimum(form.rates(least), wanted)
     met = (floor >= (1.0 - TOLERANCE) * wanted).all(axis=1, keepdims=True)
-    return np.where(met, balance(form, weights, floor * met, most), least)
+    return least, floor * met, met
 
 
 def _max_min(form: InterferenceForm) -> FloatArray:
     weights = form.weights * form.reachable
     most = np.inf if form.max_rate is None else form.max_rate / np.maximum(weights, TINY)
     most = np.min(np.where(weights > 0.0, most, np.inf), axis=1, keepdims=True)
-    return _above_minimum(form, weights, most)
+    least, floor, met = _floor(form)
+    return np.where(met, balance(form, weights, floor, most), least)
 
 
 def _repaired(form: InterferenceForm, fraction: FloatArray) -> FloatArray:
-    """Return fractions that meet every limit, with as large a share of these rates as can be."""
+    """Return fractions near these that meet every limit; without a solution, `_least_power`."""
     if form.min_rate is None:
         return form.project(fraction)
-    rates = form.rates(fraction)
-    return _above_minimum(form, rates * (rates > 1e-12 * rates.max(axis=1, keepdims=True)), 1.0)
+    least, floor, met = _floor(form)
+    return np.where(met, lift(form, fraction, least, floor), least)
 
 
 def _proportional_fair(form: InterferenceForm) -> FloatArray:
@@ -81,7 +84,8 @@ def _proportional_fair(form: InterferenceForm) -> FloatArray:
 
 
 def _searched(form: InterferenceForm, rounds: float) -> FloatArray:
-    seeds = [even_fractions(form)]
+    plain = search_links(Links(form.snr, weights=form.weights))
+    seeds = [even_fractions(form), form.project(plain.astype(np.float64))]
     if not form.objective.built_in:  # it may have the kinks of a minimum, which stall an ascent
         seeds.append(_max_min(form))
     rounds *= (form.direct.shape[1] / 10) ** 0.3

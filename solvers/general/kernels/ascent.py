@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from solvers.arrays import FloatArray
 from solvers.general.kernels.goals import GIVEN, MAX_MIN, appraise
 from solvers.general.kernels.penalties import penalise, renew
-from solvers.general.kernels.physics import differentiate, measure
+from solvers.general.kernels.physics import clip_to_rates, differentiate, measure
 from solvers.general.kernels.quasi_newton import accept, forget, propose, remember
 from solvers.general.kernels.state import (
     DONE,
@@ -39,9 +39,10 @@ from solvers.support.lanes import bits, largest, load, store, where
 
 _WITHIN_REACH = 0.02
 """A lane is waited for if, but for its PROMISE, it trails by less than this of one link's part."""
+_CLIPS = 2
 _INFEASIBLE = 100.0
 """A RESIDUAL this many times SCALE shows multipliers that grow without end."""
-VIOLATION_A_TOLERANCE = 30.0
+_VIOLATION_A_TOLERANCE = 30.0
 """The VIOLATION at which an ascent may end, over its plan's tolerance."""
 
 
@@ -70,7 +71,7 @@ def _advance_clock(lanes: FloatArray, clock: NDArray, plan: Plan, links: int) ->
     hopeful = ~bits(standing + 3 * promise + (_WITHIN_REACH / links) * scale < largest(standing))
     if clock[STEP] == 0 and clock[PHASE] > 0:
         unsettled = bits(residual + promise > plan.tolerance * scale)
-        unsettled |= bits(violation > VIOLATION_A_TOLERANCE * plan.tolerance)
+        unsettled |= bits(violation > _VIOLATION_A_TOLERANCE * plan.tolerance)
         unsettled &= ~bits(lost)
         clock[DONE] = clock[PHASE] == plan.phases or not hopeful & unsettled
     clock[STEP] += 1
@@ -104,6 +105,9 @@ def ascend(
             if clock[DONE] or stop[0]:
                 break
             if clock[TURN] == 0:
+                for _ in range(_CLIPS if bent and len(network.direct) == links else 0):
+                    measure(network, powers, levels)
+                    clip_to_rates(network, powers)
                 forget(lanes)
                 clock[TURN] = 1
             else:
@@ -118,7 +122,7 @@ def ascend(
                     _keep_record(powers, lanes)
                 else:
                     clock[TURN] += 1
-                    remember(powers, lanes, clock[TURN] % MEMORY)
+                    remember(powers, lanes, merit, clock[TURN] % MEMORY)
                 accept(powers, lanes, merit, fresh)
                 propose(network.ceiling, powers, lanes, clock[TURN] % MEMORY)
                 _advance_clock(lanes, clock, plan, links)

@@ -41,7 +41,7 @@ _MOST_CHANGE = 30.0
 """The largest factor by which one update changes a multiplier."""
 _LARGEST_MULTIPLIER = 1e3
 """Of a minimum rate, over SCALE. Budgets' may grow further, so they win where not all can hold."""
-_GROWTH, _GROWTH_IF_SOLVED, _SHARPEST = 1.4, 3.0, 1e4
+_GROWTH, _GROWTH_IF_SOLVED, _SHARPEST = 1.25, 3.0, 1e4
 _SOLVED = 0.03
 
 

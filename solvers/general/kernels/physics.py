@@ -15,6 +15,7 @@ from solvers.general.kernels.state import (
     DISTURBANCE,
     HEARD,
     LEVEL,
+    LOWER,
     PRICE,
     PULL,
     TINY,
@@ -22,6 +23,7 @@ from solvers.general.kernels.state import (
     TRIAL_INVERSE,
     TRIAL_SLOPE,
     TRIAL_UNIT,
+    UPPER,
     Network,
 )
 from solvers.support.compiling import kernel
@@ -125,3 +127,18 @@ def differentiate(network: Network, powers: FloatArray, levels: FloatArray, bent
             store(powers, (TRIAL_SLOPE, i, 0), slope)
             store(powers, (TRIAL_UNIT, i, 0), unit)
             store(powers, (TRIAL_INVERSE, i, 0), where(room > 0, inverse, 0))
+
+
+@kernel
+def clip_to_rates(network: Network, powers: FloatArray) -> None:
+    """On one channel, give each power of a measured TRIAL the nearest SINR that its rate may have.
+
+    That is a step of Foschini and Miljanic's iteration, which brings a start near its limits.
+    """
+    for k in range(len(network.direct)):
+        per_sinr = load(powers, (DISTURBANCE, k, 0)) * (1.0 / (network.direct[k] + TINY))
+        least, most = network.bounds[LOWER, k], network.bounds[UPPER, k]
+        x = maximum(per_sinr * (2.0**least - 1.0), load(powers, (TRIAL, k, 0)))
+        if most > 0.0:
+            x = minimum(per_sinr * (2.0**most - 1.0), x)
+        store(powers, (TRIAL, k, 0), minimum(x, network.ceiling[k]))

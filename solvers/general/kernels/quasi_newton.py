@@ -31,7 +31,7 @@ from solvers.support.lanes import load, maximum, minimum, spread_double, store, 
 
 _LONGEST = 1.6
 """The longest step: a factor of 9."""
-_BACKTRACK = 0.3
+_BACKTRACK, _TRUSTED_LOSS = 0.3, 0.1
 _FORGET_BELOW = 0.05
 """A lane whose steps have shrunk to this forgets its memory, and follows the slope."""
 _LEAST_GAMMA, _MOST_GAMMA = 0.05, 3.0
@@ -45,8 +45,11 @@ def forget(lanes: FloatArray) -> None:
 
 
 @kernel
-def remember(powers: FloatArray, lanes: FloatArray, slot: int) -> None:
-    """Store the step s to the TRIAL, the gradient's fall y, ρ = 1/sᵀy and γ = sᵀy/yᵀHy."""
+def remember(powers: FloatArray, lanes: FloatArray, merit: Any, slot: int) -> None:
+    """Store the step s to the TRIAL, the gradient's fall y, ρ = 1/sᵀy and γ = sᵀy/yᵀHy.
+
+    A TRIAL whose `merit` is much worse has run into a penalty's wall, and teaches nothing.
+    """
     along = weighted = spread_double(0)
     for i in range(powers.shape[1]):
         unit = load(powers, (UNIT, i, 0))
@@ -58,9 +61,12 @@ def remember(powers: FloatArray, lanes: FloatArray, slot: int) -> None:
         store(powers, (CHANGES + slot, i, 0), change)
         along += step * change
         weighted += change * change * load(powers, (INVERSE, i, 0))
-    store(lanes, (RHOS + slot, 0), where(along > 1e-3 * weighted + TINY, 1 / along, 0))
-    gamma = where(along > TINY, along / (weighted + TINY), 2 * load(lanes, (GAMMA, 0)))
-    store(lanes, (GAMMA, 0), minimum(maximum(gamma, _LEAST_GAMMA), _MOST_GAMMA))
+    trusted = load(lanes, (MERIT, 0)) - merit < _TRUSTED_LOSS * load(lanes, (PROMISE, 0))
+    rho, before = where(along > 1e-3 * weighted + TINY, 1 / along, 0), load(lanes, (GAMMA, 0))
+    gamma = where(along > TINY, along / (weighted + TINY), 2 * before)
+    gamma = minimum(maximum(gamma, _LEAST_GAMMA), _MOST_GAMMA)
+    store(lanes, (RHOS + slot, 0), where(trusted, rho, 0))
+    store(lanes, (GAMMA, 0), where(trusted, gamma, before))
 
 
 @kernel
@@ -74,7 +80,7 @@ def accept(powers: FloatArray, lanes: FloatArray, merit: Any, fresh: bool) -> No
             store(powers, (row, i, 0), kept)
     store(lanes, (MERIT, 0), where(better, merit, before))
     length = spread_double(1) if fresh else load(lanes, (LENGTH, 0))
-    length = where(better, minimum(length * (1 / _BACKTRACK), 1), length * _BACKTRACK)
+    length = where(better, minimum(2 * length, 1), length * _BACKTRACK)
     store(lanes, (LENGTH, 0), length)
     for row in range(RHOS, RHOS + MEMORY):
         store(lanes, (row, 0), where(length > _FORGET_BELOW, load(lanes, (row, 0)), 0))
