@@ -16,7 +16,7 @@ from solvers.registry import Scope, serves
 
 FINE = Plan(phases=20, steps=25, sharpness=16.0, floor=1e-2, tolerance=1e-8)
 """Tight enough that the multipliers alone meet the limits."""
-_EFFORT, _EFFORT_SHARE = FINE._replace(phases=8, tolerance=1e-4), 0.3
+_EFFORT, _EFFORT_SHARE = FINE._replace(phases=5, steps=8, tolerance=1e-4), 0.3
 _MOST_ROUNDS, _MOST_OWN_ROUNDS = 150, 12
 """A user's objective costs more, as its marginals are numerical."""
 _MOST_GAIN_ROUNDS = 5e7

@@ -22,7 +22,7 @@ CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
 FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)
 """The limits need not hold to the last digit, as `_repaired` meets them exactly."""
 _CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
-_ROUNDS, _RATE_ROUNDS = 4, 7
+_ROUNDS, _RATE_ROUNDS = 3, 6
 """Of the search, at 10 links."""
 
 

@@ -77,7 +77,7 @@ def _advance_clock(lanes: FloatArray, clock: NDArray, plan: Plan, links: int) ->
     clock[STEP] += 1
     # A violation is of the first order in the distance to the optimum, and a gain of the second.
     worth = where(residual > 0, residual * residual / scale, plan.tolerance * scale)
-    climbing = bits(promise > 0.1 * worth + plan.tolerance**2 * scale)
+    climbing = bits(promise > 0.1 * worth + (_VIOLATION_A_TOLERANCE * plan.tolerance) ** 2 * scale)
     if clock[STEP] > plan.steps or (clock[STEP] > 1 and not hopeful & climbing):
         clock[STEP] = 0
         clock[PHASE] += 1
