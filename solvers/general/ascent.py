@@ -107,9 +107,7 @@ class Ascent:
         clock[:] = 0
         self._ascend(plan, powers[:, at.POINT])
         violation = lanes[self._samples, at.VIOLATION, self._lane]
-        missed = (violation >= at.SLACK) & (
-            violation < 3 * _MARGINS[-1]
-        )
+        missed = (violation >= at.SLACK) & (violation < 3 * _MARGINS[-1])
         if plan.tolerance < at.SLACK and missed.any():
             rows, lane = np.flatnonzero(missed), self._lane[missed]
             levels[rows], clock[rows] = levels[rows, ..., lane, np.newaxis], 0

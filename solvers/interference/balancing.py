@@ -24,6 +24,8 @@ from solvers.support.parallel import check_cancelled
 _NATS = math.log(2.0)
 _WARM_ROUNDS, _WARM_STEPS = 4, 4
 _MOST_STEPS = 100
+_ROUNDING = 1e-9
+"""Room in every budget, so that one which is spent exactly does not hold back the others."""
 _SETTLED = 1e-7
 """The relative error at which to stop; that of a Newton step is below its square."""
 
@@ -81,11 +83,11 @@ def balance(
         rising = on & (level * weights >= floor * (1.0 - 1e-12))
         # Δln x = fixed + per_level·Δln t meets the linearised targets.
         shortfall, steepness = np.log(sinr * heard / (direct * sent)), nats * (1.0 + 1.0 / sinr)
-        fixed, per_level = _respond(cross, x, 1.0 / heard, on * shortfall, rising * steepness)
+        fixed, per_level = _respond(cross, x, on / heard, on * shortfall, rising * steepness)
         load = _times(shared, x) + TINY
         room = np.hstack([-np.log(sent) - fixed, -np.log(load) - _times(shared, x * fixed) / load])
         pace = np.hstack([per_level, _times(shared, x * per_level) / load])
-        step = ((room + 1e-9) / np.maximum(pace, TINY)).min(axis=1, keepdims=True)
+        step = ((room + _ROUNDING) / np.maximum(pace, TINY)).min(axis=1, keepdims=True)
         before, level = level, np.clip(level * np.exp(step.clip(-100, 100)), low, high)
         step = np.log(level / before)
         move = fixed + per_level * step
@@ -120,5 +122,5 @@ def lift(
     size, shared = fraction + least + TINY, _shared(form)
     extra = size * np.maximum(_respond(form.cross, size, alone / size, surplus / size)[0], 0.0)
     room = np.maximum(1.0 - np.hstack([least, _times(shared, least)]), 0.0)
-    fits = (room + TINY) / (np.hstack([extra, _times(shared, extra)]) + TINY)
+    fits = (room + _ROUNDING) / (np.hstack([extra, _times(shared, extra)]) + TINY)
     return form.project(least + extra * fits.min(axis=1, keepdims=True, initial=1.0))

@@ -22,7 +22,7 @@ CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
 FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)
 """The limits need not hold to the last digit, as `_repaired` meets them exactly."""
 _CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
-_ROUNDS, _RATE_ROUNDS = 3, 6
+_ROUNDS, _OWN_ROUNDS, _RATE_ROUNDS = 3, 4, 6
 """Of the search, at 10 links."""
 
 
@@ -54,8 +54,7 @@ def _floor(form: InterferenceForm) -> tuple[FloatArray, FloatArray, BoolArray]:
 
     The rates are zero where they cannot, and elsewhere no higher than `_least_power` gives.
     """
-    least = _least_power(form)
-    wanted = least if form.min_rate is None else form.min_rate * form.reachable
+    least, wanted = _least_power(form), form.min_rate * form.reachable
     floor = np.minimum(form.rates(least), wanted)
     met = (floor >= (1.0 - TOLERANCE) * wanted).all(axis=1, keepdims=True)
     return least, floor * met, met
@@ -65,8 +64,13 @@ def _max_min(form: InterferenceForm) -> FloatArray:
     weights = form.weights * form.reachable
     most = np.inf if form.max_rate is None else form.max_rate / np.maximum(weights, TINY)
     most = np.min(np.where(weights > 0.0, most, np.inf), axis=1, keepdims=True)
+    if form.min_rate is None:
+        return balance(form, weights, np.zeros(weights.shape), most)
     least, floor, met = _floor(form)
-    return np.where(met, balance(form, weights, floor, most), least)
+    found = balance(form, weights, floor, most)
+    if (short := met & ~form.satisfied(found)[:, np.newaxis]).any():  # by rounding, past 150 dB
+        found = np.where(short, lift(form, found, least, floor), found)
+    return np.where(met, found, least)
 
 
 def _repaired(form: InterferenceForm, fraction: FloatArray) -> FloatArray:
@@ -120,4 +124,5 @@ def limited_sum_rate(problem: Interference, effort: float) -> FloatArray:
 @serves(Scope(Interference, None, CONTINUOUS), name="solve")
 def any_objective(problem: Interference, effort: float) -> FloatArray:
     """Return the best local optimum found."""
-    return allocate(problem, functools.partial(_searched, rounds=effort * _ROUNDS))
+    rounds = _ROUNDS if problem.objective.built_in else _OWN_ROUNDS
+    return allocate(problem, functools.partial(_searched, rounds=effort * rounds))

@@ -65,7 +65,8 @@ def _advance_clock(lanes: FloatArray, clock: NDArray, plan: Plan, links: int) ->
     """
     merit, scale = load(lanes, (MERIT, 0)), load(lanes, (SCALE, 0))
     promise, residual = load(lanes, (PROMISE, 0)), load(lanes, (RESIDUAL, 0))
-    violation, lost = load(lanes, (VIOLATION, 0)), residual > _INFEASIBLE * scale
+    violation = load(lanes, (VIOLATION, 0))
+    lost = where(violation > SLACK, residual, 0) > _INFEASIBLE * scale
     standing = where(lost, (violation + 3) * (-1 / TINY), merit)
     store(lanes, (STANDING, 0), standing)
     hopeful = ~bits(standing + 3 * promise + (_WITHIN_REACH / links) * scale < largest(standing))

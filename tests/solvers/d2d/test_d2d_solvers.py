@@ -8,11 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rrmzoo
-from solvers import D2D, InputError, Interference
+from rrmzoo.channels import hard
+from solvers import D2D, InputError, Interference, Objective, equal_power, solve
 from solvers.d2d.exhaustive import exhaustive
 from solvers.d2d.search import search_d2d
 from solvers.general.slsqp import slsqp
 from solvers.registry import SOLVERS
+
+AT_TWO = Objective(lambda xp, rates, power: xp.sum((rates - 2) ** 2, axis=-1), minimised=True)
 
 every_objective = pytest.mark.parametrize("objective", ["rate", "efficiency", "power"])
 every_solver = pytest.mark.parametrize("solver", [search_d2d, exhaustive, slsqp])
@@ -112,6 +115,27 @@ def test_dead_links_and_zero_budgets_stay_within_the_limits(objective, seed, snr
     assert problem.replace(min_rate=0).feasible(search_d2d(problem)).all()
 
 
+@pytest.mark.parametrize("objective", ["max-min", "proportional-fair", "global-efficiency", AT_TWO])
+def test_the_other_objectives_do_at_least_as_well_as_slsqp(objective):
+    sizes = {"pairs": 3, "channels": 2, "side": 50, "min_rate": 1}
+    problem = rrmzoo.generate("underlay", samples=6, seed=1, **sizes).replace(objective=objective)
+    found, reference = merit(problem, solve(problem)), merit(problem, slsqp(problem, starts=2))
+    assert np.isfinite(reference).all() and at_least(found + 1e-6, reference, 1e-5)
+
+
+def test_crowded_pairs_never_do_worse_than_equal_power_or_one_pair_alone():
+    problem = hard.dense_d2d(0, 8, pairs=8, channels=2).replace(min_rate=0)
+    alone = [problem.form().project(np.tile(row, (8, 2, 1)).swapaxes(1, 2)) for row in np.eye(8)]
+    rules = [equal_power(problem), *map(problem.to_watts, alone)]
+    reference = np.max([problem.value(power) for power in rules], axis=0)
+    assert at_least(merit(problem, solve(problem, effort=0)), reference, 1e-9)
+
+
+def test_more_effort_finds_more_among_crowded_pairs():
+    problem = hard.dense_d2d(0, 4, pairs=16)
+    assert merit(problem, solve(problem)).mean() > 1.005 * merit(problem, solve(problem, 0)).mean()
+
+
 def test_weighted_interference_beats_brute_force():
     gain = np.random.default_rng(0).exponential(size=(5, 3, 3))
     problem = Interference(gain, noise=0.03, max_power=1, weights=[1, 2, 0.5])
@@ -126,3 +150,8 @@ def test_a_search_too_large_is_refused_with_its_size_and_the_way_out():
         exhaustive(problem)
     with pytest.raises(InputError, match="certify"):
         exhaustive(Interference(np.ones((500, 500)), noise=1, max_power=1))
+
+
+def test_the_exhaustive_search_refuses_other_objectives_by_name():
+    with pytest.raises(InputError, match=r"not 'max-min'; use solve"):
+        exhaustive(lone_pair(objective="max-min"))

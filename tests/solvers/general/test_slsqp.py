@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 import rrmzoo
-from solvers import InputError, Interference, MultiCell, SolverError, equal_power, solve
+from solvers import InputError, Interference, MultiCell, SingleLink, SolverError, equal_power, solve
 from solvers.general.slsqp import slsqp
+from solvers.problems.interference import InterferenceForm
+from solvers.problems.limits import Limit
 from solvers.single_cell.water_filling import water_filling
 
 
@@ -45,3 +47,51 @@ def test_a_sample_too_large_is_refused():
 def test_a_run_that_strays_is_repeated_within_bounds():
     problem = rrmzoo.generate("cellular", samples=1000, subcarriers=8)[173]
     assert problem.sum_rate(slsqp(problem)) > 0.97 * problem.sum_rate(solve(problem))
+
+
+@pytest.mark.parametrize("snr_db", [60, 120])
+def test_cells_at_a_high_snr_end_near_solve(snr_db):
+    gain = np.random.default_rng(0).exponential(size=(4, 4, 2, 4))
+    problem = MultiCell(gain, noise=1, max_power=10 ** (snr_db / 10))
+    assert problem.value(slsqp(problem)).mean() > 0.97 * problem.value(solve(problem)).mean()
+
+
+def test_more_starts_find_what_one_misses():
+    problem = Interference(np.ones((3, 3)) + np.eye(3), noise=0.01, max_power=1)
+    assert problem.value(slsqp(problem)) < 4
+    assert problem.value(slsqp(problem, starts=4)) == pytest.approx(np.log2(201))
+
+
+class CancellingForm(InterferenceForm):
+    """Receivers that remove all interference, under a limit of the user's own."""
+
+    def rates(self, fraction):
+        return self.capacity(self.direct * fraction)
+
+    @property
+    def limits(self):
+        return (*super().limits, Sphere(self.xp))
+
+
+class Sphere(Limit):
+    ENFORCED = False
+
+    def margin(self, fraction):
+        return 1 - self.xp.sum(fraction**2, axis=-1, keepdims=True)
+
+
+class Cancelling(Interference):
+    FORM = CancellingForm
+
+
+@pytest.mark.parametrize("solver", [slsqp, solve])
+@pytest.mark.parametrize("objective, expected", [("rate", [1, 1]), ("max-min", [3**0.5, 3**-0.5])])
+def test_a_users_own_physics_and_limits_are_served(solver, objective, expected):
+    gain = [[30, 50], [50, 30 if objective == "rate" else 90]]
+    power = solver(Cancelling(gain, noise=1, max_power=2, objective=objective))
+    np.testing.assert_allclose(power, 2 * np.divide(expected, np.hypot(*expected)), rtol=1e-4)
+
+
+def test_problems_with_an_exact_solver_are_refused():
+    with pytest.raises(InputError, match="leaves SingleLink to solvers of its own; use solve"):
+        slsqp(SingleLink([1, 2], noise=1, max_power=1))
