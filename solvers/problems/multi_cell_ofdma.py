@@ -13,6 +13,8 @@ from solvers.problems.interference import NO_CAP
 from solvers.problems.limits import Limit
 from solvers.problems.packing import Column
 
+_ROUNDING = 5e-7
+
 
 @dataclass
 class OneUserInEachCell(Limit):
@@ -93,9 +95,11 @@ class MultiCellOFDMAForm(CellsForm):
     def first_in_cell(self, values: Tensor) -> Tensor:
         """Return 1.0 for the first user of each cell with the largest of `values` (S, U, N)."""
         xp = self.xp
-        top = xp.sign(values - self.to_users(self.cell_maximum(values))) + 1.0
-        ranked = top / self._places
-        return xp.sign(ranked - self.to_users(self.cell_maximum(ranked))) + 1.0
+        # XLA may compute a value twice and round it differently, so none is tested for equality.
+        least = self.to_users(self.cell_maximum(values)) * (1.0 - _ROUNDING)
+        top = xp.minimum(xp.sign(values - least) + 1.0, 1.0)
+        rank = top * (xp.max(self._places, axis=1, keepdims=True) + 1.0 - self._places)
+        return top * indicator(xp, rank, self.to_users(self.cell_maximum(rank)))
 
     def offers(self, station_power: Tensor) -> Tensor:
         """Return the weighted rate (S, U, N) of each user, were it given its station's power."""
