@@ -10,6 +10,7 @@ from solvers import InputError, Problem
 from solvers.arrays import TINY, FloatArray
 from solvers.errors import WrongProblemError
 from solvers.problems import PROBLEMS
+from solvers.problems.form import Form
 from solvers.registry import Method
 from solvers.support.options import checked_count
 from solvers.support.progress import Progress
@@ -31,14 +32,13 @@ def _slots(name: str, problem: Problem, actual: Problem | None) -> tuple[Problem
             'give the problem objective="rate".'
         )
     seen = problem[:]
-    actual = seen if actual is None else actual[:]
+    actual = seen if actual is None or actual is problem else actual[:]
     check_aligned(seen, actual)
     return seen, actual
 
 
-def _priorities(slots: Problem) -> FloatArray:
+def _priorities(form: Form) -> FloatArray:
     """Return the problem's own weights (S, users), and zero where a user can get no rate."""
-    form = slots.form()
     return form.weights * form.reachable
 
 
@@ -68,17 +68,19 @@ class ProportionalFair:
         if isinstance(self._allocate, Given):
             raise InputError("ProportionalFair takes an allocator, not a finished allocation.")
 
-    def _weights(self, slot: Problem, average: FloatArray | None) -> FloatArray:
-        """Return weights with a largest of 1."""
-        weights = _priorities(slot)[0]
+    def _serve(
+        self, slot: Problem, actual: Problem | None, average: FloatArray | None
+    ) -> tuple[NDArray, FloatArray]:
+        """Return one slot's allocation, and the rates that it gives."""
+        form = slot.form()
+        weights = _priorities(form)[0]
         if average is not None:
-            if len(average) != len(weights):
-                raise InputError(
-                    f"{self.name} has served {len(average)} {_noun(slot)}s, not {len(weights)}; "
-                    "make a new ProportionalFair for others."
-                )
             weights = weights / np.maximum(average, _LOWEST_AVERAGE * average.mean() + TINY)
-        return weights / (weights.max() or 1.0)
+        weighted = slot.replace(weights=weights / (weights.max() or 1.0))
+        power = slot.checked_power(self._allocate(weighted))
+        if actual is None and slot.physical(power).all():  # spares a second form of the gains
+            return power[0], form.rates(slot.to_fractions(power))[0]
+        return power[0], (actual or slot).rates(power)
 
     def allocate(self, problem: Problem, actual: Problem | None = None) -> NDArray:
         """Return each slot's allocation, from weights that the slots before it have set.
@@ -91,15 +93,17 @@ class ProportionalFair:
         """
         seen, actual = _slots(self.name, problem, actual)
         power, average = np.empty(seen.power_shape, seen.dtype), self.average
+        if average is not None and len(average) != seen.power_shape[1]:
+            raise InputError(
+                f"{self.name} has served {len(average)} {_noun(seen)}s, not "
+                f"{seen.power_shape[1]}; make a new ProportionalFair for others."
+            )
         with Progress(len(seen)) as progress:
             for index in range(len(seen)):
-                slot = seen[index]
-                chosen = self._allocate(slot.replace(weights=self._weights(slot, average)))
-                power[index] = slot.checked_power(chosen)[0]
-                past, window = 0.0 if average is None else average, self._served + index + 1
-                average = past + (actual[index].rates(power[index]) - past) / min(
-                    window, self.memory
-                )
+                later = None if actual is seen else actual[index]
+                power[index], rates = self._serve(seen[index], later, average)
+                past = 0.0 if average is None else average
+                average = past + (rates - past) / min(self._served + index + 1, self.memory)
                 progress.advance(1)
         self.average, self._served = average, self._served + len(seen)
         return problem.as_given(power)
@@ -125,7 +129,9 @@ def compare_fairness(
     """
     problem, actual = _slots("compare_fairness", problem, actual)
     checked_count("memory", memory)
-    counted = np.any([_priorities(actual[rows]).any(axis=0) for rows in actual.pieces()], axis=0)
+    counted = np.any(
+        [_priorities(actual[rows].form()).any(axis=0) for rows in actual.pieces()], axis=0
+    )
     cells = len(np.unique(problem.fields().get("serving", 0)))
     weighted = problem[:1].replace(weights=np.arange(len(counted)) + 2)
     listed = {name: loaded(method) for name, method in named(methods).items()}
