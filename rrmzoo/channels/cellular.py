@@ -1,5 +1,7 @@
 """The scenario `cellular`."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,7 +14,7 @@ from solvers.errors import InputError
 from solvers.problems import Interference, MultiCell
 from solvers.problems.checks import check_size
 
-_CELLULAR = {"noise": from_dbm(-112), "max_power": 50.0}
+_CELLULAR: dict[str, Any] = {"noise": from_dbm(-112), "max_power": 50.0}
 
 
 def _macro_path_gain(distance: NDArray) -> NDArray:
