@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import rrmzoo
 import solvers
@@ -27,3 +28,23 @@ def test_a_fine_tuned_model():
     power = model.allocate(solvers.load(STORED / "problem_v1.npz"))
     np.testing.assert_allclose(power, [[0, 1e-5, 0.49966], [0.49986, 0, 0]], atol=2e-5)
     assert model.card["finetuned"][0]["samples"] == 80
+
+
+@pytest.mark.parametrize(
+    ("kind", "released"),
+    [
+        ("multicell", [19.461, 21.688, 18.816, 19.765, 19.287, 18.899, 20.623, 21.56]),
+        ("d2d", [137.402, 120.363, 178.244, 84.183, 80.65, 100.311, 133.208, 174.425]),
+    ],
+)
+def test_size_free_models_do_no_worse_than_in_their_release(kind, released):
+    """Their weights are random, so the learned candidates alone show any feature out of place."""
+    model = rrmzoo.load(STORED / f"{kind}_net_v1.keras")
+    problem = solvers.load(STORED / f"{kind}_v1.npz")
+    x = model.inputs_for(problem)
+    learned, full = (
+        problem.value(problem.to_watts(np.asarray(model(x, training=training)))) / released
+        for training in (True, False)
+    )
+    assert learned.min() == pytest.approx(1, abs=1e-4)
+    assert (full >= learned - 1e-4).all()

@@ -10,7 +10,6 @@ from rrmzoo.models.d2d_net.pair_graph import PairGraph
 from rrmzoo.models.d2d_net.pair_prices import swap
 from rrmzoo.models.parts.blocks import best_of_loss, by_sample, keep_best, repeated
 from rrmzoo.models.parts.minimum_rates import (
-    NO_POWER,
     ROUNDS,
     TRAINING_ROUNDS,
     meet_minimum_rates,
@@ -33,8 +32,9 @@ class D2DNet(AllocationModel):
     """One network for any number of pairs and channels, any limits and all three objectives.
 
     Candidates start from different assignments of channels. Each round prices the constraints and
-    moves every power on a log scale. The graph then scales each candidate to the minimum rates,
-    and keeps the best one that meets them, or equal power or one pair alone where that is better.
+    moves every power on a log scale. Outside training, each is also tried after a few fixed steps
+    towards the KKT conditions, and equal power and the best pair alone join them. The graph then
+    scales each candidate to the minimum rates, and keeps the best one that meets them.
     Relabelling the pairs or channels relabels the powers, except that their order breaks ties.
 
     Args:
@@ -68,30 +68,32 @@ class D2DNet(AllocationModel):
         """Return the form with the whole batch once for each candidate."""
         return self.form(repeated(x, self.copies))
 
-    def _refine(self, once: PairGraph, form: D2DForm) -> Tensor:
-        """Return the candidates (C·S, K, M) after the last round; `form` is `once`, repeated."""
+    def _refine(self, once: PairGraph, graph: PairGraph) -> Tensor:
+        """Return the candidates (C·S, M, K) after the last round; `graph` is `once`, repeated."""
         favours = once.favours(self.copies - 1)
         favour = ops.concatenate(ops.unstack(favours, self.copies, axis=1), axis=0)
-        graph = PairGraph(form)
-        fraction = form.project(swap(graph.start(favour)))
-        nodes = Nodes(favour)
+        power, nodes = graph.start(favour), Nodes(favour)
         states = ops.expand_dims(ops.pad(self.initial_states, ((0, 1), (0, 0))), 1)
         state = nodes.rows(states * ops.ones_like(ops.reshape(favour, (self.copies, -1, 1))))
         for layer in self.rounds:
             urgency = ops.reshape(self.urgency(state), nodes.shape)
-            reading = graph.read(ops.stop_gradient(swap(fraction)), urgency)
+            reading = graph.read(ops.stop_gradient(power), urgency)
             state, step = layer.advance(nodes, state, reading._replace(plain={"start": favour}))
-            logarithm = ops.clip(ops.log(fraction + NO_POWER) + swap(step), -40.0, 8.0)
-            fraction = form.project(ops.exp(logarithm) * swap(graph.alive))
-        return fraction
+            power = graph.moved(power, step)
+        return power
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        graph = PairGraph(self.form(x))
-        refined = self._refine(graph, self._repeated(x))
-        rules = ops.concatenate([ops.maximum(graph.cap, 1.0), graph.best_pair_alone()], axis=0)
-        count = self.copies + 2
+        once, graph = PairGraph(self.form(x)), PairGraph(self._repeated(x))
+        powers, count = [self._refine(once, graph)], self.copies
+        if not training:
+            powers += [
+                graph.balanced(powers[0]),
+                ops.maximum(once.cap, 1.0),
+                once.best_pair_alone(),
+            ]
+            count = 2 * self.copies + 2
         form = self.form(repeated(x, count))
-        candidates = ops.concatenate([refined, swap(rules)], axis=0)
+        candidates = swap(ops.concatenate(powers, axis=0))
         candidates = meet_minimum_rates(form, candidates, self.repair_rounds)
         scores = penalised_score(form, candidates)
         scores = scores - _INFEASIBLE * missed(form, form.rates(candidates))
@@ -104,7 +106,7 @@ class D2DNet(AllocationModel):
         solution.
         """
         form, judge = self._repeated(x), self._repeated(actual.pack())
-        refined = self._refine(PairGraph(self.form(x)), form)
+        refined = swap(self._refine(PairGraph(self.form(x)), PairGraph(form)))
         candidates = judge.project(meet_minimum_rates(form, refined, TRAINING_ROUNDS))
         scores = by_sample(penalised_score(judge, candidates), self.copies)
         loss = best_of_loss(scores, 0.03 * 0.1**progress)

@@ -5,7 +5,6 @@ D = 1 + Σ_j cross[k, j]·x_j, and the rate ln(1 + S/D). Arrays are (S, M, K), c
 network moves each ln x.
 """
 
-import math
 from functools import partial
 from typing import ClassVar
 
@@ -18,7 +17,6 @@ from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, scaling
 from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import Tensor, first_maximum
 from solvers.problems.d2d import D2DForm
-from solvers.problems.prices import interference_price
 
 
 class PairGraph(PairPrices):
@@ -43,9 +41,6 @@ class PairGraph(PairPrices):
 
     def __init__(self, form: D2DForm) -> None:
         super().__init__(form)
-        self.direct = swap(form.direct)
-        self.heard = ops.transpose(form.cross, (0, 3, 1, 2))
-
         self.cap = self.alive / ops.maximum(self.leak, 1.0)
         best = ops.max(self.direct, axis=1, keepdims=True) + SMALL
         enough = 2.0 * (ops.exp(ops.minimum(self.min_rate, 30.0)) - 0.999) / best
@@ -92,7 +87,7 @@ class PairGraph(PairPrices):
     def start(self, favour: Tensor) -> Tensor:
         """Return the powers that one of the `favours` stands for."""
         quiet = ops.log1p(ops.sum(self.caused, axis=-1) * self.level) + 3.0
-        return self.level * ops.exp(-quiet * ops.relu(-favour))
+        return swap(self.form.project(swap(self.level * ops.exp(-quiet * ops.relu(-favour)))))
 
     def _switch_gain(
         self, change: Tensor, signal: Tensor, disturbance: Tensor, cost: Tensor
@@ -107,20 +102,14 @@ class PairGraph(PairPrices):
     def read(self, power: Tensor, urgency: Tensor) -> Reading:
         """Return what a `Round` reads at these powers.
 
-        In the KKT condition of `PairPrices`, the left side is the `benefit` of power and the right
-        its `full_cost`. Balancing moves by the log of their ratio, and filling towards the power
-        at which they are equal, w/full_cost − D/direct.
+        Filling moves towards the power that meets the KKT condition of `PairPrices` at the present
+        prices: w/full_cost − D/direct.
         """
-        disturbance = swap(self.form.disturbance(swap(power)))
-        rate = math.log(2.0) * ops.expand_dims(self.form.rates(swap(power)), 1)
-        signal = self.direct * power
-        marginal = self.direct / (disturbance + signal)
-        slope, price = marginal * power, interference_price(signal, disturbance)
-        prices = self.reprice(power, slope, price, rate, urgency)
-        own_cost = prices.of_objective + prices.of_budget + prices.of_leak + SMALL
-        full_cost = own_cost + times(self.caused, prices.weight * price)
-        benefit = prices.weight * marginal + NO_POWER
-        balance = ops.clip(ops.log(benefit) - ops.log(full_cost), -3.0, 3.0)
+        at = self.receive(power)
+        _, signal, disturbance, marginal, price, rate = at
+        base, of_objective = self.objective_terms(at)
+        prices, slope = self.reprice(at, base, of_objective, urgency), marginal * power
+        own_cost, full_cost, balance = prices.own_cost, prices.full_cost, prices.balance
         floor = disturbance / (self.direct + SMALL)
         filled = ops.minimum(ops.relu(prices.weight / full_cost - floor), self.cap)
         present = power + NO_POWER
@@ -169,7 +158,7 @@ class PairGraph(PairPrices):
             "slack in the minimum rate, magnified": 4.0 * slack,
             "minimum rate": 0.3 * self.min_rate,
             "share of the budget in use": spent,
-            "the objective's share of the weight": prices.base / self.weight,
+            "the objective's share of the weight": base / self.weight,
             "weight": 0.3 * ops.log(self.weight),
             "share of the interference limit in use": over_pairs(leaked),
             "the objective weighs rate against power": self.values_rate * self.values_power,

@@ -17,9 +17,11 @@ from keras import ops
 from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, sense, useful
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
+from solvers.problems.prices import interference_price
 
 _HEAVIEST = 300.0
 """The weight at which a pair that cannot reach its minimum rate stops pushing."""
+_BALANCING_STEPS, _STRIDE, _MOMENTUM = 12, 0.6, 0.65
 
 
 def swap(array: Tensor) -> Tensor:
@@ -42,36 +44,57 @@ def times(matrix: Tensor, vector: Tensor) -> Tensor:
     return ops.sum(matrix * ops.expand_dims(vector, 2), axis=-1)
 
 
+class Reception(NamedTuple):
+    """What the receivers get at some powers.
+
+    Attributes:
+        marginal: ∂R/∂x, the derivative of a rate by its own power.
+        price: The interference price π at a weight of 1.
+        rate: Each pair's, over all channels; shape (S, 1, K).
+    """
+
+    power: Tensor
+    signal: Tensor
+    disturbance: Tensor
+    marginal: Tensor
+    price: Tensor
+    rate: Tensor
+
+
 class Prices(NamedTuple):
     """The terms of the KKT condition.
 
     Attributes:
         weight: w, the worth of a nat to the objective and the minimum rate together.
-        base: The objective's part of `weight`.
-        of_objective: c.
         of_budget: λ.
         of_leak: ν·leak.
+        own_cost: c + λ + ν·leak.
+        full_cost: The whole right side.
+        balance: The logarithm of the left side over the right, within ±3.
     """
 
     weight: Tensor
-    base: Tensor
-    of_objective: Tensor
     of_budget: Tensor
     of_leak: Tensor
+    own_cost: Tensor
+    full_cost: Tensor
+    balance: Tensor
 
 
 class PairPrices:
     """A D2D form with the channel axis first, and the multipliers of the latest round.
 
     Attributes:
-        caused: The SNRs of interference [transmitter, receiver], shape (S, M, K, K).
+        heard: The SNRs of interference [receiver, transmitter], shape (S, M, K, K).
+        caused: The same, [transmitter, receiver].
         values_rate: 1.0 where the objective gains from a pair's rate, shape (S, 1, K).
         values_power: 1.0 where it loses by a pair's power.
     """
 
     def __init__(self, form: D2DForm) -> None:
-        self.form = form
+        self.form, self.direct = form, swap(form.direct)
         self.leak, self.alive = swap(form.leak), swap(useful(form))
+        self.heard = ops.transpose(form.cross, (0, 3, 1, 2))
         self.caused = ops.transpose(form.cross, (0, 3, 2, 1))
         self.budget = ops.expand_dims(form.budget, 1)
         self.min_rate = math.log(2.0) * ops.expand_dims(form.min_rate, 1)
@@ -87,18 +110,24 @@ class PairPrices:
         gain, loss = sense(form) * per_nat * by_rate, -sense(form) * by_power
         return ops.expand_dims(gain, 1), ops.expand_dims(loss, 1)
 
-    def _objective_terms(self, rate: Tensor, spent: Tensor) -> tuple[Tensor, Tensor]:
+    def receive(self, power: Tensor) -> Reception:
+        """Return what the receivers get at these powers."""
+        signal, disturbance = self.direct * power, 1.0 + times(self.heard, power)
+        marginal = self.direct / (disturbance + signal)
+        rate = over_channels(ops.log1p(signal / disturbance))
+        price = interference_price(signal, disturbance)
+        return Reception(power, signal, disturbance, marginal, price, rate)
+
+    def objective_terms(self, at: Reception) -> tuple[Tensor, Tensor]:
         """Return the objective's w and c, over the largest w or else over the cost of all power."""
-        used = self.budget * spent
-        weight, cost = self._marginals(rate, used)
+        used = self.budget * over_channels(at.power)
+        weight, cost = self._marginals(at.rate, used)
         weight = weight * ops.max(self.alive, axis=1, keepdims=True)
         scale = ops.max(weight, axis=-1, keepdims=True)
         scale = scale + over_pairs((1.0 - self.values_rate) * cost * used) + NO_POWER
         return weight / scale + 1e-6, cost * self.budget / scale
 
-    def reprice(
-        self, power: Tensor, slope: Tensor, price: Tensor, rate: Tensor, urgency: Tensor
-    ) -> Prices:
+    def reprice(self, at: Reception, base: Tensor, cost: Tensor, urgency: Tensor = None) -> Prices:
         """Solve the KKT condition, times x, for ν, λ and w in turn, from the last round's others.
 
         Summed over the pairs it gives ν_m, and over the channels λ_k and w_k. In place of
@@ -106,26 +135,45 @@ class PairPrices:
         bound that is in use, and w by the cube of the minimum rate over the rate.
 
         Args:
-            slope: x·∂R/∂x, the derivative of a rate by its own log power.
-            price: The interference price π at a weight of 1.
+            base: The objective's part of w; it and `cost` are the `objective_terms`.
             urgency: A learned correction to the weight that a minimum rate claims.
         """
+        power, slope = at.power, at.marginal * at.power
         spent, leaked = over_channels(power), over_pairs(self.leak * power)
-        base, cost = self._objective_terms(rate, spent)
         if self.weight is None:
             self.weight = base + (1.0 - self.values_rate) * cost * spent
-        harm = times(self.caused, self.weight * price)
+        harm = times(self.caused, self.weight * at.price)
         surplus = self.weight * slope - power * (harm + cost)
         residual = over_pairs(ops.relu(surplus - self._of_budget * power))
         of_leak = self.leak * residual * ops.square(ops.square(leaked))
         residual = over_channels(ops.relu(surplus - of_leak * power))
         self._of_budget = residual * ops.square(ops.square(spent))
 
-        paid = over_channels(power * (harm + cost + of_leak + self._of_budget))
+        own_cost = cost + self._of_budget + of_leak + SMALL
         steepness = over_channels(slope) + SMALL
-        need = ops.minimum(self.min_rate / (rate + SMALL), 1.5)
-        boost = ops.exp(2.0 * ops.tanh(over_channels(urgency * slope) / steepness))
-        claim = ops.minimum(paid / steepness * need * ops.square(need), _HEAVIEST)
-        weight = ops.maximum(base, claim * boost)
+        need = ops.minimum(self.min_rate / (at.rate + SMALL), 1.5)
+        claim = over_channels(power * (harm + own_cost)) / steepness * need * ops.square(need)
+        claim = ops.minimum(claim, _HEAVIEST)
+        if urgency is not None:
+            claim = claim * ops.exp(2.0 * ops.tanh(over_channels(urgency * slope) / steepness))
+        weight = ops.maximum(base, claim)
         self.weight = ops.stop_gradient(weight)
-        return Prices(weight, base, cost, self._of_budget, of_leak)
+
+        full_cost = own_cost + times(self.caused, weight * at.price)
+        balance = ops.log(weight * at.marginal + NO_POWER) - ops.log(full_cost)
+        return Prices(
+            weight, self._of_budget, of_leak, own_cost, full_cost, ops.clip(balance, -3.0, 3.0)
+        )
+
+    def moved(self, power: Tensor, step: Tensor) -> Tensor:
+        """Return the powers after a step in their logarithms, within the budgets and the limit."""
+        logarithm = ops.clip(ops.log(power + NO_POWER) + step, -40.0, 8.0)
+        return swap(self.form.project(swap(ops.exp(logarithm) * self.alive)))
+
+    def balanced(self, power: Tensor) -> Tensor:
+        """Return the powers after a few heavy-ball steps towards the KKT condition."""
+        terms, step = self.objective_terms(self.receive(power)), 0.0
+        for _ in range(_BALANCING_STEPS):
+            step = _MOMENTUM * step + _STRIDE * self.reprice(self.receive(power), *terms).balance
+            power = self.moved(power, step)
+        return power

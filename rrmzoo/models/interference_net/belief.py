@@ -36,8 +36,8 @@ class Belief(keras.layers.Layer):
         self.correction.build((None, width))
         self.built = True
 
-    def believed(self, form: InterferenceForm) -> InterferenceForm:
-        """Return the form with each SNR times exp(8·c), where c is a small network's output."""
+    def believed(self, form: InterferenceForm) -> tuple[InterferenceForm, Tensor]:
+        """Return the form with each SNR times a learned exp(c), and the doubt: mean c², (S, 1)."""
         level = 0.2 * ops.log(form.snr + 1e-2)
         own = level * identity(ops, form.weights)
         per_link = {
@@ -51,8 +51,9 @@ class Belief(keras.layers.Layer):
         hidden = _applied(self.of_gain, ops.stack([*per_gain.values()]), level)
         hidden = ops.relu(hidden + ops.expand_dims(receiver, 3) + ops.expand_dims(transmitter, 2))
         correction = ops.squeeze(_applied(self.correction, hidden, level), 0)
-        factor = ops.exp(ops.clip(8.0 * correction, -10.0, 10.0))
-        return InterferenceForm(ops, form.snr * factor, form.weights)
+        correction = ops.clip(8.0 * correction, -10.0, 10.0)
+        doubt = ops.expand_dims(ops.mean(ops.square(correction), axis=(1, 2)), -1)
+        return InterferenceForm(ops, form.snr * ops.exp(correction), form.weights), doubt
 
     @staticmethod
     def misfit(believed_rates: Tensor, actual_rates: Tensor) -> Tensor:

@@ -72,17 +72,25 @@ class InterferenceNet(AllocationModel):
             yield logistic(logit)
 
     def propose(self, x: Tensor, training: bool = False) -> Tensor:
-        form = self.belief.believed(self.form(x))
+        form, doubt = self.belief.believed(self.form(x))
         graph = _graph(form)
         *_, candidates = self._refine(graph)
-        if not training:
-            candidates = ops.concatenate([candidates, graph.rules()], axis=1)
-            candidates = ops.concatenate([candidates, graph.balanced(candidates)], axis=1)
-        return keep_best(candidates, log_score(form.candidate_sum_rates(candidates)))
+        scores = log_score(form.candidate_sum_rates(candidates))
+        if training:
+            return keep_best(candidates, scores)
+        rules = graph.rules()
+        balanced = graph.balanced(ops.concatenate([candidates, rules], axis=1))
+        unlearned = ops.concatenate([rules, balanced], axis=1)
+        # These take the gains at their word, while the rounds may have learned to hedge.
+        handicapped = log_score(form.candidate_sum_rates(unlearned)) - doubt
+        return keep_best(
+            ops.concatenate([candidates, unlearned], axis=1),
+            ops.concatenate([scores, handicapped], axis=1),
+        )
 
     def objective_loss(self, x: Tensor, actual: Any, progress: Tensor) -> Tensor:
         """Train the last round's best candidates most, and the earlier rounds a little."""
-        believed = self.belief.believed(self.form(x))
+        believed, _ = self.belief.believed(self.form(x))
         *earlier, last = self._refine(_graph(believed))
         expected = ops.stop_gradient(believed.candidate_sum_rates(last)) + FLOOR
         best = ops.max(expected, axis=-1, keepdims=True)
@@ -101,5 +109,6 @@ class InterferenceNet(AllocationModel):
     def label_loss(self, x: Tensor, labels: Tensor) -> Tensor:
         """Labels say nothing about the channel, so they also keep the belief true to `x`."""
         form, chosen = self.form(x), ops.expand_dims(labels, 1)
-        expected = self.belief.believed(form).candidate_rates(chosen)
+        believed, _ = self.belief.believed(form)
+        expected = believed.candidate_rates(chosen)
         return super().label_loss(x, labels) + Belief.misfit(expected, form.candidate_rates(chosen))

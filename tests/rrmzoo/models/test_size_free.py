@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from keras import ops
 
 import rrmzoo
 import solvers
+from rrmzoo.channels import hard
+from rrmzoo.models import InterferenceNet, MultiCellNet
+from rrmzoo.models.multi_cell_net.rules import best_station_alone
 
 pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
 seeds = st.integers(0, 10_000)
@@ -78,3 +82,65 @@ def test_a_large_batch_gives_what_its_parts_give(interference_net):
     problem = rrmzoo.generate("ad-hoc", samples=1500)
     whole, part = interference_net.allocate(problem), interference_net.allocate(problem[1400:])
     np.testing.assert_allclose(problem[1400:].sum_rate(part), problem.sum_rate(whole)[1400:], 2e-4)
+
+
+def wyner_ring(links, snr):
+    own = np.eye(links)
+    gain = snr * (own + 0.5 * (np.roll(own, 1, 0) + np.roll(own, -1, 0)))
+    return solvers.Interference(gain[np.newaxis], noise=1, max_power=1)
+
+
+def test_every_second_link_of_a_ring_sends(interference_net):
+    problem = wyner_ring(40, 1e3)
+    assert problem.sum_rate(interference_net.allocate(problem)) > 0.999 * 20 * np.log2(1 + 1e3)
+
+
+def test_the_cells_of_a_ring_take_every_second_subcarrier(multicell_net):
+    problem = hard.as_cells(wyner_ring(6, 1e3), subcarriers=8)
+    assert problem.sum_rate(multicell_net.allocate(problem)) > 0.999 * 24 * np.log2(1 + 1e3 / 4)
+
+
+@pytest.mark.parametrize("family", hard.FAMILIES)
+def test_near_the_solver_on_hard_channels(interference_net, multicell_net, family):
+    links, cells = (hard.FAMILIES[family](3, 20, size) for size in (25, 6))
+    for model, problem in (interference_net, links), (multicell_net, hard.as_cells(cells, 2)):
+        (row,) = rrmzoo.compare(problem, [model])
+        assert row["relative"] > (0.9 if family in hard.SYMMETRIC else 0.98)
+
+
+def silent(model):
+    """Return the model with rounds that switch everything off."""
+    model.rounds[-1].steer.bias.assign([-50, 0, 0, 0, 0])
+    return model
+
+
+@pytest.mark.parametrize("cells", [False, True], ids=["links", "cells"])
+def test_whatever_the_weights_no_sample_ends_below_the_trivial_rules(cells):
+    gain = np.concatenate([family(4, 10, 6).gain for family in hard.FAMILIES.values()])
+    problem = solvers.Interference(gain, noise=1, max_power=1)
+    problem = hard.as_cells(problem, 3) if cells else problem
+    budgets = np.vstack([np.ones(6), np.eye(6)])
+    rules = [problem.sum_rate(solvers.equal_power(problem.replace(max_power=b))) for b in budgets]
+    model = silent((MultiCellNet if cells else InterferenceNet)(rounds=1, width=4))
+    reached = problem.sum_rate(problem.to_watts(np.asarray(model(model.inputs_for(problem)))))
+    assert (reached >= 0.995 * np.max(rules, axis=0)).all()
+
+
+def test_the_best_station_alone_is_water_filled():
+    gain = 10 ** np.random.default_rng(0).uniform(-3, 3, (50, 4, 2, 12))
+    problem = solvers.MultiCell(gain, noise=1, max_power=1, serving=[0, 0, 0, 1])
+    cells = [
+        solvers.MultiCell(part, noise=1, max_power=1) for part in (gain[:, :3, :1], gain[:, 3:, 1:])
+    ]
+    best = np.max([cell.sum_rate(solvers.water_filling(cell)) for cell in cells], axis=0)
+    form = problem.FORM.unpack(ops, ops.convert_to_tensor(problem.form().pack(), "float32"))
+    power = problem.to_watts(np.asarray(best_station_alone(form)))
+    np.testing.assert_allclose(problem.sum_rate(power), best, rtol=1e-4)
+
+
+def test_a_model_that_doubts_the_gains_keeps_to_what_it_has_learned():
+    model = InterferenceNet(rounds=1, width=4)
+    x = model.inputs_for(rrmzoo.generate("ad-hoc", samples=20))
+    assert not np.array_equal(model(x), model(x, training=True))
+    model.belief.correction.bias.assign([-0.1])
+    np.testing.assert_array_equal(model(x), model(x, training=True))
