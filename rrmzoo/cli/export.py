@@ -4,29 +4,46 @@ import argparse
 from pathlib import Path
 
 from rrmzoo.cli import reading
-from rrmzoo.evaluation.methods import implied_problem
-from rrmzoo.exporting import FORMATS, export
-from rrmzoo.exporting.formats import check_target
-from rrmzoo.presets.loading import load
+from rrmzoo.exporting.exporter import SIGNATURES, export
+from rrmzoo.exporting.formats import FORMATS, checked_format
+from rrmzoo.files.quantities import quantity
+from rrmzoo.presets.loading import load, problem_of
+
+_OWN = ("model", "output", "format", "signature", "like", "run")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the model, the output and its format."""
+    """Add the model, the output, its format, and what it is to serve."""
     parser.add_argument("model", metavar="MODEL", help="a preset or a .keras file")
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument(
         "--format", choices=FORMATS, help="without it, .onnx and .tflite name their formats"
     )
     parser.add_argument(
-        "--like", type=Path, metavar="FILE", help="fixes ber, and the D2D limits and objective"
+        "--signature",
+        choices=SIGNATURES,
+        default=SIGNATURES[0],
+        help="full makes every numeric keyword an input, instead of fixing those that are constant",
+    )
+    parser.add_argument(
+        "--like",
+        type=Path,
+        metavar="FILE",
+        help="gives the objective and the limits, instead of those that the model was tuned for; "
+        "the flags below change either",
     )
     reading.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Export and check."""
-    by_suffix = {suffix: name for name, suffix in FORMATS.items()}
-    format = args.format or by_suffix.get(args.output.suffix.lower(), "savedmodel")
-    check_target(args.output, format)
-    like = args.like and reading.read_problem(args.like, args, implied_problem(args.model))
-    export(load(args.model), args.output, format, like)
+    checked_format(args.output, args.format)
+    kind, like, keywords = problem_of(args.model), None, {}
+    if args.like:
+        like = reading.read_problem(args.like, args, kind)
+    else:
+        given = {n: v for n, v in vars(args).items() if v is not None and n not in _OWN}
+        if given.get("problem") == kind.NAME:
+            del given["problem"]
+        keywords = {n: quantity(n, v) if n in kind.FIELDS else v for n, v in given.items()}
+    export(load(args.model), args.output, args.format, like, signature=args.signature, **keywords)

@@ -1,68 +1,73 @@
-"""Comparing an exported file with `allocate`."""
+"""Judging an exported file against its model, sample by sample."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rrmzoo.exporting.graph import Graph
-from rrmzoo.presets.registry import PRESETS
-from rrmzoo.units import from_db
-from solvers.errors import SolverError
+from rrmzoo.exporting.formats import ExportError
+from solvers.arrays import BoolArray, FloatArray
 from solvers.problems import Problem
+from solvers.problems.limits import TOLERANCE
 
-_SAMPLES = 32
-_MOST_GAINS = 2**16
-_TOLERANCE = 2e-3
-"""In fractions of the budget."""
-_AGREEING = 0.8
-"""Rounding may tip a choice between near-equal allocations, so a few samples may differ."""
-
-
-class ExportError(SolverError):
-    """An exported file does not give the model's answers."""
+_GAP = 2e-3
+"""The relative gap in the objective that float32 arithmetic may leave."""
+_ROUNDING = 1e-5
+"""The relative error of a gain that stands for the rounding along a graph."""
+_ROUNDED_RUNS = 32
 
 
-def inputs_of(problem: Problem) -> dict[str, NDArray]:
-    """Return what `serving_default` takes, from a problem with one noise and one budget."""
-    fields = problem.fields()
-    inputs = {name: np.array(fields[name].flat[0], np.float32) for name in ("noise", "max_power")}
-    if "serving" in fields:
-        inputs["serving"] = fields["serving"].astype(np.int32)
-    return {"gain": fields["gain"].astype(np.float32)} | inputs
+def _within_budgets(problem: Problem, power: NDArray) -> BoolArray:
+    """Return whether each sample meets the limits that a network's projection enforces."""
+    physical = problem.physical(power)
+    fraction = problem.to_fractions(np.where(physical, power, 0.0))
+    margins = [limit.margin(fraction) for limit in problem.form().limits if limit.ENFORCED]
+    met = np.concatenate(
+        [physical.reshape(len(problem), -1), *(m >= -TOLERANCE for m in margins)], 1
+    )
+    return met.all(axis=1)
 
 
-def _sources(graph: Graph, like: Problem | None) -> Iterator[Problem]:
-    """Yield realistic channels, then random ones of another size where the model has free axes."""
-    model = graph.model
-    preset = PRESETS.get(model.card.get("preset", ""))
-    if like is None and preset is not None and preset.sizes == model.sizes:
-        like = preset.trials[0].draw(_SAMPLES, 0)
-    if like is not None:
-        yield like[: min(_SAMPLES, max(1, _MOST_GAINS // like[:1].gain.size))]
-    if like is None or not any(isinstance(limit, list) for limit in graph.fixed.values()):
-        example = model.example(5)
-        gain_db = np.random.default_rng(0).normal(15, 10, (_SAMPLES, *example.shape[1:]))
-        yield type(example)(**example[0].keywords() | {"gain": from_db(gain_db)})
+def _scores(problem: Problem, power: NDArray) -> tuple[FloatArray, FloatArray]:
+    """Return feasibility and the objective, shape (S, 2), and the gap that each may have.
+
+    A user's objective may be known only by its name, so it is judged by all that it could depend
+    on: each user's rate and power, in place of its value.
+    """
+    form, fraction = problem.form(), problem.to_fractions(power)
+    if problem.objective.built_in:
+        parts = [form.value(fraction)[:, np.newaxis]]
+    else:
+        parts = [form.rates(fraction), form.power(fraction)]
+    sizes = [part.max(axis=1, keepdims=True) + 1e-3 * part.mean() + 0 * part for part in parts]
+    feasible = problem.feasible(power)[:, np.newaxis]
+    return np.hstack([feasible, *parts]), _GAP * np.hstack([feasible, *sizes])
 
 
 def check_export(
-    graph: Graph, run: Callable[[dict[str, NDArray]], NDArray], like: Problem | None
-) -> float:
-    """Return the median gap to `allocate` in fractions of the budget, or raise if it is large."""
-    gaps = []
-    for source in _sources(graph, like):
-        inputs = inputs_of(source)
-        inputs["max_power"] = np.array(np.max(source.max_power) or 1.0, np.float32)
-        problem = type(source)(**inputs, **graph.fixed)
-        exported, expected = run(inputs), graph.model.runner.powers(problem)
-        if exported.shape != expected.shape:
-            raise ExportError(f"the export gives shape {exported.shape}, not {expected.shape}.")
-        gap = np.abs(problem.to_fractions(exported - expected)).reshape(len(problem), -1).max(-1)
-        if not np.isfinite(gap).all() or np.mean(gap <= _TOLERANCE) < _AGREEING:
-            raise ExportError(
-                f"the export differs from allocate by {np.median(gap):.2g} of the budget on "
-                f"{problem!r}, so nothing was written."
-            )
-        gaps.append(gap)
-    return float(np.median(np.concatenate(gaps)))
+    exported: Callable[[Problem], NDArray], model: Callable[[Problem], NDArray], problem: Problem
+) -> None:
+    """Raise unless the export keeps the budgets, and scores as the model does, on every sample.
+
+    Rounding can tip a network's choice between two allocations. So a sample that scores otherwise
+    passes only if the model itself reaches that score when its gains change in the fifth digit.
+    """
+    power = exported(problem)
+    if not (kept := _within_budgets(problem, power)).all():
+        raise ExportError(f"the export breaks a budget on sample {kept.argmin()} of {problem!r}")
+    scores, _ = _scores(problem, power)
+    expected, gap = _scores(problem, model(problem))
+    low = high = expected
+    rng = np.random.default_rng(0)
+    for _ in range(_ROUNDED_RUNS):
+        agrees = ((low - gap <= scores) & (scores <= high + gap)).all(axis=1)
+        if agrees.all():
+            return
+        nearby = problem.replace(gain=problem.gain * rng.normal(1.0, _ROUNDING, problem.shape))
+        reached, _ = _scores(nearby, model(nearby))
+        low, high = np.minimum(low, reached), np.maximum(high, reached)
+    sample = agrees.argmin()
+    what = "objective" if scores[sample, 0] == expected[sample, 0] else "feasibility"
+    raise ExportError(
+        f"the export differs from allocate in {what} on sample {sample} of {problem!r}"
+    )

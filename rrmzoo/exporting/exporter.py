@@ -1,57 +1,94 @@
 """Writing an export, checking it, and only then putting it in place."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rrmzoo.exporting.formats import backend, check_target
+from rrmzoo.channels.site import Site
+from rrmzoo.exporting.checking import check_export
+from rrmzoo.exporting.exported import Exported
+from rrmzoo.exporting.formats import FORMATS, ExportError, backend, checked_format
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.support.atomic import PathLike, staging_folder
+from solvers.support.options import checked_choice
 
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel
+
+SIGNATURES = ("serving_default", "full")
+
+
+def _write_checked(
+    model: "AllocationModel",
+    draft: Path,
+    format: str,
+    like: Problem | None,
+    full: bool,
+    keywords: dict[str, Any],
+) -> str:
+    """Write the file and judge it, and return what there is to say about it."""
+    from rrmzoo.exporting.graph import Graph
+    from rrmzoo.exporting.planning import check_keywords, plan, scenario_of, site_for
+    from rrmzoo.exporting.probes import probes
+
+    check_keywords(model.PROBLEM, keywords)
+    if like is None:
+        scenario = scenario_of(model)
+        site = site_for(model, scenario, keywords)
+    else:
+        model.check(like := like.replace(**keywords) if keywords else like)
+        scenario, site = None, Site.of(like)
+    signature = plan(model, site, full)
+    problems = list(probes(signature, site, like, scenario))
+    for problem in problems:
+        model.check(problem)
+    try:
+        graph = Graph(model, signature, plan(model, site, full=True))
+        backend(format).write(graph, draft)
+        exported = Exported(draft)
+        for problem in problems:
+            check_export(exported.powers, model.runner.powers, problem)
+    except (ExportError, FloatingPointError) as error:
+        raise ExportError(f"{str(error).rstrip('.')}, so nothing was written.") from error
+    return f"it scores as allocate does on all {sum(map(len, problems))} test samples\n{signature}"
 
 
 def export(
     model: "AllocationModel",
     path: PathLike,
-    format: str = "savedmodel",
+    format: str | None = None,
     like: Problem | None = None,
+    *,
+    signature: str = "serving_default",
+    **keywords: Any,
 ) -> Path:
-    """Write a model that maps gains to watts without rrmzoo, and return its path.
+    """Write a model that maps channels to an allocation without rrmzoo, and return its path.
 
-    The file is reloaded and compared with `allocate` first. It replaces only an earlier export.
+    The objective is fixed. So is each limit that is the same in every sample, relative to the noise
+    or the budget; one that varies is an input. The file is reloaded and judged against `allocate`
+    first. It replaces only an earlier export.
 
     Args:
-        format: "savedmodel" (a folder), "onnx" or "litert".
-        like: The problem from which to fix what `serving_default` does not take: `ber`, and the
-            D2D limits and objective. Without it, the preset's scenario.
+        format: "savedmodel" (a folder), "onnx" or "litert". Without it, the path's suffix decides.
+        like: A problem with the objective and the limits to serve. Without it, those that the
+            model was tuned for, or else those of its preset's scenario.
+        signature: "full" makes every numeric keyword that the model serves an input.
+        keywords: Changes to those of the problem, such as `objective="power"` or `min_rate=1`.
     """
+    full = checked_choice("signature", signature, SIGNATURES) == "full"
     target = Path(path).resolve()
-    check_target(target, format)
+    format = checked_format(target, format)
+    if not (like is None or isinstance(like, Problem)):
+        raise InputError(f"like takes a problem, not a {type(like).__name__}; see rrmzoo.read.")
     with staging_folder(target) as folder:
-        import keras
-
-        from rrmzoo.exporting.checking import check_export
-        from rrmzoo.exporting.graph import Graph, fixed_limits
         from rrmzoo.models.allocation_model import require_model
 
         require_model("export", model)
-        if keras.backend.backend() != "tensorflow":
-            raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
-        if like is not None:
-            model.check(like)
-        writer, graph = backend(format), Graph(model, fixed_limits(model, like))
-        writer.write(graph, folder / "new")
-        gap = check_export(graph, writer.reload(folder / "new"), like)
-        check_target(target, format)
+        draft = folder / f"new{FORMATS[format]}"
+        report = _write_checked(model, draft, format, like, full, keywords)
+        checked_format(target, format)
         if target.is_dir():
             target.rename(folder / "old")
-        (folder / "new").replace(target)
-    print(f"wrote {path} ({format}); median gap to allocate {gap:.1e} of the budget")
-    print(f"inputs: {', '.join(graph.inputs['serving_default'])}; output: power")
-    if graph.fixed:
-        print("fixed:", ", ".join(f"{name} = {value}" for name, value in graph.fixed.items()))
-    for name in graph.inputs["full"].keys() - {*graph.inputs["serving_default"], *graph.fixed}:
-        print(f"{name} are equal here; a SavedModel's signature 'full' takes them")
+        draft.replace(target)
+    print(f"wrote {path} ({format}); {report}")
     return Path(path)

@@ -1,11 +1,20 @@
-"""The export formats. Each is a module with `write(graph, path)` and `reload(path)`."""
+"""The export formats. Each is a module with `write(graph, path)` and `load(path)`."""
 
 import importlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
+from typing import TypeAlias
 
-from solvers.errors import InputError
+from numpy.typing import NDArray
+
+from solvers.errors import InputError, SolverError
+from solvers.support.atomic import PathLike
 from solvers.support.options import checked_choice
+
+Loaded: TypeAlias = tuple[str | bytes | None, Callable[[dict[str, NDArray]], NDArray]]
+"""A file's card as JSON, and a function from its inputs to its output."""
 
 FORMATS = {"savedmodel": "", "onnx": ".onnx", "litert": ".tflite"}
 """Each format's usual suffix."""
@@ -13,7 +22,25 @@ CARD_PATH = Path("assets.extra", "rrmzoo_card.json")
 """Where a SavedModel carries its card."""
 CARD_KEY = "rrmzoo_card"
 """The metadata entry under which an ONNX or LiteRT file carries its card."""
+_BY_SUFFIX = {suffix: name for name, suffix in FORMATS.items() if suffix}
 _SAVED_MODEL_PARTS = ("saved_model.pb", "fingerprint.pb", "variables/variables.*", str(CARD_PATH))
+
+
+class ExportError(SolverError):
+    """A format cannot hold a model, or the file does not give the model's answers."""
+
+
+def is_export(name: PathLike) -> bool:
+    """Return whether `name` is meant as an export, rather than a preset or a solver."""
+    return Path(name).suffix.lower() in _BY_SUFFIX or Path(name, "saved_model.pb").is_file()
+
+
+def format_of_file(path: Path) -> str:
+    """Return the format of an export that exists, whatever it is named."""
+    if path.is_dir():
+        return "savedmodel"
+    with path.open("rb") as file:
+        return "litert" if file.read(8)[4:] == b"TFL3" else "onnx"
 
 
 def _made_here(folder: Path) -> bool:
@@ -22,25 +49,32 @@ def _made_here(folder: Path) -> bool:
     return not any(folder.iterdir()) or (CARD_PATH in files and ours)
 
 
-def check_target(path: Path, format: str) -> None:
-    """Raise unless an export in this format may go to `path` without destroying anything else."""
-    checked_choice("format", format, FORMATS)
-    suffix = path.suffix.lower()
-    for other, usual in FORMATS.items():
-        if usual and suffix == usual and other != format:
-            raise InputError(f"{path} is named like a {other} file, but the format is {format}.")
+def checked_format(path: Path, format: str | None) -> str:
+    """Return the format to write, or raise if it cannot go to `path` without destroying a file."""
+    named = _BY_SUFFIX.get(path.suffix.lower())
+    format = checked_choice("format", format or named or "savedmodel", FORMATS)
+    if named not in (None, format):
+        raise InputError(f"{path} is named like a {named} file, but the format is {format}.")
     if path.is_dir():
         if FORMATS[format] or not _made_here(path):
             raise InputError(f"{path} is a folder with other contents; choose a new path.")
-    elif path.exists() and (not FORMATS[format] or suffix != FORMATS[format]):
+    elif path.exists() and named != format:
         raise InputError(f"{path} is a file that is no {format} export; choose a new path.")
+    return format
+
+
+@contextmanager
+def extra_needed(format: str) -> Iterator[None]:
+    """Turn a failed import in the block into advice to install a format's extra."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{format} exports need {error.name}; install rrmzoo with its [{format}] extra."
+        ) from error
 
 
 def backend(format: str) -> ModuleType:
-    """Return the module for a format, whose libraries may be an extra."""
-    try:
+    """Return the module for a format."""
+    with extra_needed(format):
         return importlib.import_module(f"rrmzoo.exporting.to_{format}")
-    except ModuleNotFoundError as error:
-        raise InputError(
-            f"{format} export needs {error.name}; install rrmzoo with its [{format}] extra."
-        ) from error

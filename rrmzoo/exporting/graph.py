@@ -1,84 +1,70 @@
-"""The whole path from gains to watts as TensorFlow functions."""
+"""The whole path from channels to an allocation, as TensorFlow functions."""
 
+import dataclasses
 import json
 from typing import Any
 
+import keras
+import numpy as np
 import tensorflow as tf
 from keras import ops
 
+from rrmzoo.exporting.exported import FORMAT_VERSION
+from rrmzoo.exporting.signature import Signature
 from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.parts.precision import float32
 from solvers.arrays import Tensor
 from solvers.errors import InputError
-from solvers.problems import Problem
-
-_ALWAYS_TAKEN = ("noise", "max_power", "serving")
-_FULL_ONLY = ("weights", "shares")
-"""Fields that `serving_default` leaves equal among the users."""
-
-
-def fixed_limits(model: AllocationModel, like: Problem | None) -> dict[str, Any]:
-    """Return the keywords that `serving_default` does not take, as JSON values."""
-    given = like.keywords() if like is not None else model.card.get("scenario_limits")
-    if given is None:
-        given = model.example().keywords()
-        if given.keys() - {*_ALWAYS_TAKEN, *_FULL_ONLY}:
-            raise InputError(f"{model.name} has no scenario to take its limits from; pass like.")
-    fixed = {}
-    for name in sorted(given.keys() - {*_ALWAYS_TAKEN, *_FULL_ONLY}):
-        fixed[name] = given[name]
-        if like is not None and name in like.FIELDS:
-            values = like.fields()[name]
-            if (values != values[:1]).any():
-                raise InputError(f"like's {name} differs among its samples, so it cannot be fixed.")
-            first = values.flat[0]
-            fixed[name] = (first if (values == first).all() else values[0]).tolist()
-    return fixed
+from solvers.problems.objectives import remembered
 
 
 class Graph:
-    """A model with its fixed limits.
+    """A model under the signature that was chosen, and under the one that takes everything.
 
     Attributes:
-        inputs: The shape of each input of the signatures `serving_default` and `full`.
-        card: The model card with the fixed limits, as JSON.
+        card: The model's card with the chosen signature, as JSON.
     """
 
-    def __init__(self, model: AllocationModel, fixed: dict[str, Any]) -> None:
-        self.model, self.fixed = model, fixed
-        self.card = json.dumps(model.card | {"model": model.name, "fixed": fixed}, indent=1)
-        fields = model.PROBLEM.FIELDS
-        gain = {"gain": (None, *model.sizes)}
-        scalars = dict.fromkeys(_ALWAYS_TAKEN[:2], ())
-        per_link = {
-            name: (None,) if field.axis is None else (None, None)
-            for name, field in fields.items()
-            if name in (*_ALWAYS_TAKEN, *_FULL_ONLY, *fixed)
-        }
-        serving = {name: shape for name, shape in per_link.items() if name == "serving"}
-        self.inputs = {"serving_default": gain | scalars | serving, "full": gain | per_link}
+    def __init__(self, model: AllocationModel, chosen: Signature, full: Signature) -> None:
+        if keras.backend.backend() != "tensorflow":
+            raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
+        self.model, self.chosen, self.full = model, chosen, full
+        own = {"model": model.name, "fixed": {"objective": chosen.objective} | chosen.fixed}
+        own |= {"format_version": FORMAT_VERSION, "signature": dataclasses.asdict(chosen)}
+        self.card = json.dumps(model.card | own, indent=1)
+        self._network = tf.function(model.call, autograph=False)  # signatures share its trace
 
-    def specs(self, signature: str) -> list[tf.TensorSpec]:
-        """Return a signature's inputs."""
-        return [
-            tf.TensorSpec(shape, tf.int32 if name == "serving" else tf.float32, name)
-            for name, shape in self.inputs[signature].items()
-        ]
+    def portable(self) -> "Graph":
+        """Return this graph in operations that ONNX and LiteRT have."""
+        with float32():
+            return Graph(self.model.portable(), self.chosen, self.full)
 
-    def function(self, signature: str) -> Any:
-        """Return a signature as a `tf.function` that returns {"power": watts}."""
+    def function(self, signature: Signature) -> Any:
+        """Return a `tf.function` from a signature's inputs to {"power": the allocation}."""
 
+        @float32()
         def allocate(*tensors: Tensor) -> dict[str, Tensor]:
-            given = dict(zip(self.inputs[signature], tensors, strict=True))
-            return {"power": self._power(self.fixed | given)}
+            kind, fields = signature.kind, _fields(signature, tensors)
+            x = self.model.arrange(ops, kind.FORM.from_fields(ops, fields).pack())
+            return {"power": self._network(x) * kind.FORM.budgets(ops, fields)}
 
-        return tf.function(allocate, input_signature=self.specs(signature), autograph=False)
+        specs = [tf.TensorSpec(*spec, name) for name, spec in signature.specs.items()]
+        return tf.function(allocate, input_signature=specs, autograph=False)
 
-    def _power(self, given: dict[str, Any]) -> Tensor:
-        kind, fields = self.model.PROBLEM, dict(given)
-        # LiteRT's converter loses the shape of a product with a constant 0, so hide constants.
-        zero = tf.minimum(tf.reduce_max(given["noise"]), 0.0)
-        for name in given.keys() & kind.FIELDS.keys():
-            shape = kind.FIELDS[name].shape(ops.shape(given["gain"]))
-            fields[name] = (tf.cast(given[name], tf.float32) + zero) * tf.fill(shape, 1.0)
-        x = self.model.arrange(ops, kind.FORM.from_fields(ops, fields).pack())
-        return self.model.call(x) * kind.FORM.budgets(ops, fields)
+
+def _fields(signature: Signature, tensors: tuple[Tensor, ...]) -> dict[str, Any]:
+    """Return what `Problem.fields` would, from a signature's inputs and its fixed values."""
+    kind, gain = signature.kind, tensors[0]
+    given = dict(zip(list(signature.specs)[1:], tensors[1:], strict=True))
+    given |= {name: np.asarray(value, np.float32) for name, value in signature.fixed.items()}
+    # LiteRT's converter loses the shape of a product with a constant 0, so hide constants.
+    zero = tf.minimum(tf.reduce_max(given["noise"]), 0.0)
+    shape = ops.shape(gain)[: 1 + len(kind.AXES)]
+    fields = {
+        name: (tf.cast(value, tf.float32) + zero) * tf.fill(kind.FIELDS[name].shape(shape), 1.0)
+        for name, value in given.items()
+    }
+    fields |= {name: signature.scaled(ops, name, fields[name], fields) for name in signature.fixed}
+    if signature.objective != kind.FORM.OBJECTIVE.key:
+        fields["objective"] = remembered(signature.objective)
+    return fields | {"gain": gain}

@@ -1,19 +1,21 @@
-"""LiteRT (`.tflite`) files."""
+"""LiteRT (`.tflite`) files. Only writing one imports TensorFlow."""
 
+import re
 import tempfile
-from collections.abc import Callable
+import threading
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import flatbuffers
 import numpy as np
-import tensorflow as tf
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from rrmzoo.exporting import to_savedmodel
-from rrmzoo.exporting.formats import CARD_KEY
-from rrmzoo.exporting.graph import Graph
+from rrmzoo.exporting.formats import CARD_KEY, ExportError, Loaded
+
+if TYPE_CHECKING:
+    from rrmzoo.exporting.graph import Graph
 
 
 def _with_card(content: bytes, card: str) -> bytearray:
@@ -28,15 +30,56 @@ def _with_card(content: bytes, card: str) -> bytearray:
     return builder.Output()
 
 
-def write(graph: Graph, path: Path) -> None:
-    """Write `serving_default` in built-in operations, with the card in the model's metadata."""
+def _card(content: bytes) -> bytes | None:
+    model = schema.Model.GetRootAs(content)
+    for entry in map(model.Metadata, range(model.MetadataLength())):
+        if entry.Name() == CARD_KEY.encode():
+            return model.Buffers(entry.Buffer()).DataAsNumpy().tobytes()
+    return None
+
+
+def write(graph: "Graph", path: Path) -> None:
+    """Write the chosen signature in built-in operations, with the card in the model's metadata."""
+    import tensorflow as tf
+
+    from rrmzoo.exporting import to_savedmodel
+
     with tempfile.TemporaryDirectory() as folder:
-        to_savedmodel.write(graph, Path(folder), ["serving_default"])
-        content = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
+        to_savedmodel.write(graph.portable(), Path(folder), also_full=False)
+        try:
+            content = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
+        except Exception as error:  # its class is not public, and its text runs to pages
+            lacking = ", ".join(sorted(set(re.findall(r"'tf\.(\w+)' op", str(error)))))
+            raise ExportError(f"LiteRT cannot convert the model's operations {lacking}") from error
     path.write_bytes(_with_card(content, graph.card))
 
 
-def reload(path: Path) -> Callable[[dict[str, NDArray]], NDArray]:
-    """Return a function from the file's inputs to watts."""
-    runner = Interpreter(model_content=path.read_bytes()).get_signature_runner()
-    return lambda inputs: runner(**inputs)["power"]
+class _Runtime(threading.local):
+    """An interpreter for each thread, which plans its memory anew only when a shape changes."""
+
+    def __init__(self, content: bytes) -> None:
+        self._interpreter = Interpreter(model_content=content)
+        runner = self._interpreter.get_signature_runner()
+        self._inputs = {name: each["index"] for name, each in runner.get_input_details().items()}
+        self._output = runner.get_output_details()["power"]["index"]
+        self._shapes: list[tuple[int, ...]] = []
+
+    def __call__(self, inputs: dict[str, NDArray]) -> NDArray:
+        interpreter = self._interpreter
+        if (shapes := [array.shape for array in inputs.values()]) != self._shapes:
+            self._shapes = []
+            for name, array in inputs.items():
+                interpreter.resize_tensor_input(self._inputs[name], array.shape)
+            interpreter.allocate_tensors()
+            self._shapes = shapes
+        for name, array in inputs.items():
+            interpreter.set_tensor(self._inputs[name], array)
+        interpreter.invoke()
+        return interpreter.get_tensor(self._output)
+
+
+def load(path: Path) -> Loaded:
+    """Open a file."""
+    content = path.read_bytes()
+    runtime = _Runtime(content)  # first, since it verifies the file
+    return _card(content), runtime
