@@ -7,6 +7,7 @@ from rrmzoo.channels.site import Site
 from rrmzoo.exporting.checking import check_export
 from rrmzoo.exporting.exported import Exported
 from rrmzoo.exporting.formats import FORMATS, ExportError, backend, checked_format
+from rrmzoo.quiet import logs_hidden
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.support.atomic import PathLike, staging_folder
@@ -44,7 +45,8 @@ def _write_checked(
         model.check(problem)
     try:
         graph = Graph(model, signature, plan(model, site, full=True))
-        backend(format).write(graph, draft)
+        with logs_hidden():
+            backend(format).write(graph, draft)
         exported = Exported(draft)
         for problem in problems:
             check_export(exported.powers, model.runner.powers, problem)

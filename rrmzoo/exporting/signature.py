@@ -94,9 +94,9 @@ class Signature:
         for name, kept in self.kind.FIELDS.items():
             given = fields.get(name, kept.neutral)
             if name in self.fixed:
-                value = np.zeros(kept.shape(problem.shape)) + np.asarray(self.fixed[name], float)
+                value = np.array(self.fixed[name], float, ndmin=len(kept.shape(problem.shape)))
                 value = self.scaled(np, name, value, fields)
-                if given is None or not np.allclose(given, value, rtol=_SAME, atol=0.0):
+                if given is None or not _same(given, value):
                     return f"has {name} fixed at {_shown(value)}, but here it is {_shown(given)}"
             elif name in self.specs:
                 if given is None:
@@ -134,6 +134,10 @@ class Signature:
             at = " and ".join(f"{u} = {self.units[u]:.6g}" for u, power in exponents if power)
             fixed.append(f"{name} = {_shown(value)}" + f" (at {at}, and scaled with it)" * bool(at))
         return f"inputs: {', '.join(self.specs)}; output: power\nfixed: {', '.join(fixed)}"
+
+
+def _same(given: NDArray, value: NDArray) -> bool:
+    return bool(((value * (1 - _SAME) <= given) & (given <= value * (1 + _SAME))).all())
 
 
 def _is_set(problem: Problem, name: str) -> bool:

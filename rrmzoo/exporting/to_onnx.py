@@ -1,5 +1,6 @@
 """ONNX files. Only writing one imports TensorFlow."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ def write(graph: "Graph", path: Path) -> None:
         import onnx
         import tf2onnx
 
+    # Otherwise it copies the graph before each pass of its optimiser, which triples the time.
+    os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")
     function = graph.portable().function(graph.chosen)
     proto, _ = tf2onnx.convert.from_function(
         function, function.input_signature, opset=_OPSET, custom_op_handlers={"Log1p": (_log1p, [])}
