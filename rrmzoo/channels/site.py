@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from solvers.problems import Problem
 from solvers.problems.checks import Field
+from solvers.problems.storage import named_kind
 
 UNITS = ("noise", "max_power")
 """What every other quantity is relative to, in the order of `Field.dimension`."""
@@ -15,7 +16,7 @@ UNITS = ("noise", "max_power")
 
 def is_layout(kept: Field) -> bool:
     """Return whether a field numbers the gains' stations or neighbours, and so comes with them."""
-    return kept.dtype is np.int64 and kept.neutral is None
+    return np.issubdtype(kept.dtype, np.integer) and kept.neutral is None
 
 
 def plain(value: ArrayLike) -> Any:
@@ -44,18 +45,25 @@ class Site:
     """The setting in which a model is to work, as JSON values.
 
     Attributes:
+        problem: The `NAME` of the kind of problem.
         objective: Its `key`.
         values: Each numeric keyword, as a scalar or as one value a link.
         varying: The keywords that differ among the samples, whose `values` are only typical.
     """
 
+    problem: str
     objective: str
     values: dict[str, Any] = field(default_factory=dict)
     varying: list[str] = field(default_factory=list)
 
+    @property
+    def kind(self) -> type[Problem]:
+        """The class of the problems."""
+        return named_kind(self.problem, "the model")
+
     @classmethod
-    def of(cls, problem: Problem) -> Self:
-        """Return what a problem sets beside its channels."""
+    def of(cls, problem: Problem, model: Any) -> Self:
+        """Return what a problem that this model serves sets beside its channels."""
         values, varying = {}, []
         for name, array in problem.fields().items():
             kept = problem.FIELDS.get(name)
@@ -70,9 +78,9 @@ class Site:
             else:
                 values[name] = plain(np.quantile(array, 0.5, method="lower"))
                 varying.append(name)
-        return cls(problem.objective.key, values, varying)
+        return cls(model.scope.kind_of(problem).NAME, problem.objective.key, values, varying)
 
 
 def remember_site(model: Any, problem: Problem) -> None:
     """Put a problem's objective and limits on a model's card, where an export finds them."""
-    model.update_card(site=vars(Site.of(problem)))
+    model.update_card(site=vars(Site.of(problem, model)))

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from rrmzoo.cli import reading
+from rrmzoo.cli.own_objective import named_objective
 from rrmzoo.exporting.exporter import SIGNATURES, export
 from rrmzoo.exporting.formats import FORMATS, checked_format
-from rrmzoo.files.quantities import quantity
 from rrmzoo.presets.loading import load, problem_of
 
 _OWN = ("model", "output", "format", "signature", "like", "run")
@@ -38,12 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Export and check."""
     checked_format(args.output, args.format)
-    kind, like, keywords = problem_of(args.model), None, {}
+    like, keywords = None, {}
     if args.like:
-        like = reading.read_problem(args.like, args, kind)
+        like = reading.read_problem(args.like, args, problem_of(args.model))
     else:
-        given = {n: v for n, v in vars(args).items() if v is not None and n not in _OWN}
-        if given.get("problem") == kind.NAME:
-            del given["problem"]
-        keywords = {n: quantity(n, v) if n in kind.FIELDS else v for n, v in given.items()}
+        keywords = {n: v for n, v in vars(args).items() if v is not None and n not in _OWN}
+        keywords |= {"objective": named_objective(args.objective)} if args.objective else {}
     export(load(args.model), args.output, args.format, like, signature=args.signature, **keywords)

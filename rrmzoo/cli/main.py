@@ -15,6 +15,8 @@ COMMANDS = {
     "generate": "draw channels from a scenario",
     "allocate": "compute powers with a preset, a .keras file or a solver",
     "compare": "score baselines, solvers and presets on a file",
+    "sweep": "compare methods over a grid of a scenario's settings",
+    "fairness": "score long-run rates over time slots, with and without proportional fairness",
     "finetune": "adapt a model to a file's channels",
     "export": "write a model as a SavedModel, ONNX or LiteRT file",
     "label": "run a solver over a large file, on local cores or a Dask cluster",

@@ -35,6 +35,8 @@ def _card_and_signature(path: Path, text: str | bytes | None) -> tuple[dict[str,
         )
     if card["format_version"] != FORMAT_VERSION:
         raise InputError(f"{path} is in format {card['format_version']}; upgrade rrmzoo.")
+    if "signature" not in card:
+        raise InputError(f"{path} holds a part of a model, not the whole path to an allocation.")
     return card, Signature(**card["signature"])
 
 
@@ -62,7 +64,7 @@ class Exported:
         except Exception as error:  # each runtime has errors of its own
             cause = str(error).strip().partition("\n")[0]
             raise InputError(f"{path} is no readable {self._format} export: {cause}") from error
-        self._called = False
+        self._called = self._warned = False
 
     def __repr__(self) -> str:
         return f"Exported({str(self.path)!r})"
@@ -77,8 +79,9 @@ class Exported:
     def allocate(self, problem: Problem) -> NDArray:
         """Return the allocation, as the model's `allocate` does. A batch goes in pieces."""
         fields = self.signature.checked_fields(self.name, problem)
-        if len(problem) > 1 or not self._called:  # it would take longer than one sample does
-            warn_outside_range(self.name, self.card.get("snr_range_db"), problem)
+        # The look takes longer than one sample does, so single samples get it only once.
+        if not self._warned and (len(problem) > 1 or not self._called):
+            self._warned = warn_outside_range(self.name, self.card.get("snr_range_db"), problem)
         self._called = True
         return problem.as_given(self.powers(problem, fields))
 
@@ -99,7 +102,7 @@ class Exported:
         return power
 
     def _piece(self, problem: Problem, fields: dict[str, Any]) -> NDArray:
-        power = self._run(self.signature.feeds(fields, problem.shape))
+        power = self._run(self.signature.feeds(fields, problem.shape))["power"]
         if not math.isfinite(power.sum()):
             raise FloatingPointError(f"{self.name} gave NaN powers: float32 cannot hold its input.")
         # The file saw the budgets in float32, which may have rounded them up.

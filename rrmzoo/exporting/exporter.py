@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from rrmzoo.channels.site import Site
 from rrmzoo.exporting.checking import check_export
 from rrmzoo.exporting.exported import Exported
-from rrmzoo.exporting.formats import FORMATS, ExportError, backend, checked_format
+from rrmzoo.exporting.formats import DEFAULT, backend, staged
 from rrmzoo.quiet import logs_hidden
 from solvers.errors import InputError
 from solvers.problems import Problem
-from solvers.support.atomic import PathLike, staging_folder
+from solvers.support.atomic import PathLike
 from solvers.support.options import checked_choice
 
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel
 
-SIGNATURES = ("serving_default", "full")
+SIGNATURES = (DEFAULT, "full")
 
 
 def _write_checked(
@@ -28,31 +28,31 @@ def _write_checked(
     keywords: dict[str, Any],
 ) -> str:
     """Write the file and judge it, and return what there is to say about it."""
-    from rrmzoo.exporting.graph import Graph
+    from rrmzoo.exporting.graph import traceable
     from rrmzoo.exporting.planning import check_keywords, plan, scenario_of, site_for
     from rrmzoo.exporting.probes import probes
+    from rrmzoo.models.allocation_model import require_model
 
-    check_keywords(model.PROBLEM, keywords)
+    require_model("export", model)
     if like is None:
         scenario = scenario_of(model)
         site = site_for(model, scenario, keywords)
     else:
-        model.check(like := like.replace(**keywords) if keywords else like)
-        scenario, site = None, Site.of(like)
-    signature = plan(model, site, full)
-    problems = list(probes(signature, site, like, scenario))
+        check_keywords(type(like), keywords)
+        model.check(like := like.replace(**keywords))
+        scenario, site = None, Site.of(like, model)
+    signatures = {DEFAULT: plan(model, site, full), "full": plan(model, site, True)}
+    problems = list(probes(signatures[DEFAULT], site, like, scenario))
     for problem in problems:
         model.check(problem)
-    try:
-        graph = Graph(model, signature, plan(model, site, full=True))
-        with logs_hidden():
-            backend(format).write(graph, draft)
-        exported = Exported(draft)
-        for problem in problems:
-            check_export(exported.powers, model.runner.powers, problem)
-    except (ExportError, FloatingPointError) as error:
-        raise ExportError(f"{str(error).rstrip('.')}, so nothing was written.") from error
-    return f"it scores as allocate does on all {sum(map(len, problems))} test samples\n{signature}"
+    graph = traceable(model if format == "savedmodel" else model.portable(), signatures)
+    with logs_hidden():
+        backend(format).write(graph, draft)
+    exported = Exported(draft)
+    for problem in problems:
+        check_export(exported.powers, model.runner.powers, problem)
+    tried = sum(map(len, problems))
+    return f"it scores as allocate does on all {tried} test samples\n{exported.signature}"
 
 
 def export(
@@ -61,7 +61,7 @@ def export(
     format: str | None = None,
     like: Problem | None = None,
     *,
-    signature: str = "serving_default",
+    signature: str = DEFAULT,
     **keywords: Any,
 ) -> Path:
     """Write a model that maps channels to an allocation without rrmzoo, and return its path.
@@ -78,19 +78,9 @@ def export(
         keywords: Changes to those of the problem, such as `objective="power"` or `min_rate=1`.
     """
     full = checked_choice("signature", signature, SIGNATURES) == "full"
-    target = Path(path).resolve()
-    format = checked_format(target, format)
     if not (like is None or isinstance(like, Problem)):
         raise InputError(f"like takes a problem, not a {type(like).__name__}; see rrmzoo.read.")
-    with staging_folder(target) as folder:
-        from rrmzoo.models.allocation_model import require_model
-
-        require_model("export", model)
-        draft = folder / f"new{FORMATS[format]}"
+    with staged(path, format) as (draft, format):
         report = _write_checked(model, draft, format, like, full, keywords)
-        checked_format(target, format)
-        if target.is_dir():
-            target.rename(folder / "old")
-        draft.replace(target)
     print(f"wrote {path} ({format}); {report}")
     return Path(path)

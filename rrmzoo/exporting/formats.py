@@ -5,17 +5,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
 from solvers.errors import InputError, SolverError
-from solvers.support.atomic import PathLike
+from solvers.support.atomic import PathLike, staging_folder
 from solvers.support.options import checked_choice
 
-Loaded: TypeAlias = tuple[str | bytes | None, Callable[[dict[str, NDArray]], NDArray]]
-"""A file's card as JSON, and a function from its inputs to its output."""
+Loaded: TypeAlias = tuple[str | bytes | None, Callable[[dict[str, NDArray]], dict[str, NDArray]]]
+"""A file's card as JSON, and a function from its inputs to its outputs."""
 
+DEFAULT = "serving_default"
+"""The signature that every format holds."""
 FORMATS = {"savedmodel": "", "onnx": ".onnx", "litert": ".tflite"}
 """Each format's usual suffix."""
 CARD_PATH = Path("assets.extra", "rrmzoo_card.json")
@@ -24,6 +26,20 @@ CARD_KEY = "rrmzoo_card"
 """The metadata entry under which an ONNX or LiteRT file carries its card."""
 _BY_SUFFIX = {suffix: name for name, suffix in FORMATS.items() if suffix}
 _SAVED_MODEL_PARTS = ("saved_model.pb", "fingerprint.pb", "variables/variables.*", str(CARD_PATH))
+
+
+class Graph(NamedTuple):
+    """What a format writes.
+
+    Attributes:
+        functions: By signature, a `tf.function` with named inputs that returns a dict.
+        weights: The Keras variables that those read.
+        card: JSON.
+    """
+
+    functions: dict[str, Any]
+    weights: list[Any]
+    card: str
 
 
 class ExportError(SolverError):
@@ -61,6 +77,23 @@ def checked_format(path: Path, format: str | None) -> str:
     elif path.exists() and named != format:
         raise InputError(f"{path} is a file that is no {format} export; choose a new path.")
     return format
+
+
+@contextmanager
+def staged(path: PathLike, format: str | None) -> Iterator[tuple[Path, str]]:
+    """Yield where to write and check a draft, and its format. It then replaces `path`."""
+    target = Path(path).resolve()
+    format = checked_format(target, format)
+    with staging_folder(target) as folder:
+        draft = folder / f"new{FORMATS[format]}"
+        try:
+            yield draft, format
+        except (ExportError, FloatingPointError) as error:
+            raise ExportError(f"{str(error).rstrip('.')}, so nothing was written.") from error
+        checked_format(target, format)
+        if target.is_dir():
+            target.rename(folder / "old")
+        draft.replace(target)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import tensorflow as tf
 from keras import ops
 
 from rrmzoo.exporting.exported import FORMAT_VERSION
+from rrmzoo.exporting.formats import DEFAULT, Graph
 from rrmzoo.exporting.signature import Signature
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.models.parts.precision import float32
@@ -18,38 +19,27 @@ from solvers.errors import InputError
 from solvers.problems.objectives import remembered
 
 
-class Graph:
-    """A model under the signature that was chosen, and under the one that takes everything.
+def traceable(model: AllocationModel, signatures: dict[str, Signature]) -> Graph:
+    """Return a model's graph under each signature, with `serving_default` on the card."""
+    if keras.backend.backend() != "tensorflow":
+        raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
+    network = tf.function(model.call, autograph=False)  # the signatures share its trace
 
-    Attributes:
-        card: The model's card with the chosen signature, as JSON.
-    """
-
-    def __init__(self, model: AllocationModel, chosen: Signature, full: Signature) -> None:
-        if keras.backend.backend() != "tensorflow":
-            raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
-        self.model, self.chosen, self.full = model, chosen, full
-        own = {"model": model.name, "fixed": {"objective": chosen.objective} | chosen.fixed}
-        own |= {"format_version": FORMAT_VERSION, "signature": dataclasses.asdict(chosen)}
-        self.card = json.dumps(model.card | own, indent=1)
-        self._network = tf.function(model.call, autograph=False)  # signatures share its trace
-
-    def portable(self) -> "Graph":
-        """Return this graph in operations that ONNX and LiteRT have."""
-        with float32():
-            return Graph(self.model.portable(), self.chosen, self.full)
-
-    def function(self, signature: Signature) -> Any:
-        """Return a `tf.function` from a signature's inputs to {"power": the allocation}."""
-
+    def function(signature: Signature) -> Any:
         @float32()
         def allocate(*tensors: Tensor) -> dict[str, Tensor]:
-            kind, fields = signature.kind, _fields(signature, tensors)
-            x = self.model.arrange(ops, kind.FORM.from_fields(ops, fields).pack())
-            return {"power": self._network(x) * kind.FORM.budgets(ops, fields)}
+            form, fields = signature.kind.FORM, _fields(signature, tensors)
+            x = model.arrange(ops, form.from_fields(ops, fields).pack())
+            return {"power": network(x) * form.budgets(ops, fields)}
 
         specs = [tf.TensorSpec(*spec, name) for name, spec in signature.specs.items()]
         return tf.function(allocate, input_signature=specs, autograph=False)
+
+    chosen = signatures[DEFAULT]
+    own = {"model": model.name, "fixed": {"objective": chosen.objective} | chosen.fixed}
+    own |= {"format_version": FORMAT_VERSION, "signature": dataclasses.asdict(chosen)}
+    functions = {name: function(signature) for name, signature in signatures.items()}
+    return Graph(functions, model.weights, json.dumps(model.card | own, indent=1))
 
 
 def _fields(signature: Signature, tensors: tuple[Tensor, ...]) -> dict[str, Any]:

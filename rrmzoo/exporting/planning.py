@@ -8,15 +8,19 @@ import numpy as np
 from rrmzoo.channels.site import UNITS, Site, is_layout, plain
 from rrmzoo.exporting.signature import Signature
 from rrmzoo.files.keywords import keyword_names
+from rrmzoo.files.quantities import quantity
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.presets.registry import PRESETS
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.checks import numeric
 from solvers.problems.objectives import as_objective, remembered
+from solvers.support.options import checked_choice
 
 SAMPLES = 32
 """Of the preset's scenario, and of each problem on which an export is checked."""
+_GAIN = (1, -1)
+"""The dimension of a gain: noise over power."""
 
 
 def scenario_of(model: AllocationModel) -> Problem | None:
@@ -33,29 +37,11 @@ def _remembered_site(model: AllocationModel, scenario: Problem | None) -> Site:
         warnings.warn(
             f"{model.name} was tuned by rrmzoo 0.1.0, which did not record its limits, so those "
             "of its scenario stand in; give yours with like.",
-            stacklevel=4,
+            stacklevel=5,
         )
     if scenario is not None:
-        return Site.of(scenario)
-    return Site(limits.pop("objective", model.example().objective.key), limits)
-
-
-def site_for(model: AllocationModel, scenario: Problem | None, keywords: dict[str, Any]) -> Site:
-    """Return what the model was tuned for, or else its scenario, with these keywords changed."""
-    site, changes = _remembered_site(model, scenario), dict(keywords)
-    objective = as_objective(changes.pop("objective", remembered(site.objective))).key
-    values = {name: value for name, value in site.values.items() if name not in changes}
-    for name, value in changes.items():
-        if value is not None:
-            if (array := numeric(name, value)).ndim > 1 or is_layout(model.PROBLEM.FIELDS[name]):
-                raise InputError(f"such a {name} belongs to some channels; give those as like.")
-            values[name] = plain(array.flat[0] if array.size == 1 else array)
-    varying = [name for name in site.varying if name not in changes]
-    site = Site(objective, values, varying)
-    for name in changes.keys() & values.keys():
-        if unknown := _unknown_units(model.PROBLEM, site, name):
-            raise InputError(f"{name} is fixed relative to {unknown[0]}, so give that too.")
-    return site
+        return Site.of(scenario, model)
+    return Site(model.PROBLEM.NAME, limits.pop("objective", model.example().objective.key), limits)
 
 
 def check_keywords(kind: type[Problem], keywords: dict[str, Any]) -> None:
@@ -67,15 +53,39 @@ def check_keywords(kind: type[Problem], keywords: dict[str, Any]) -> None:
         )
 
 
+def _value(kind: type[Problem], name: str, given: Any) -> Any:
+    array = numeric(name, quantity(name, given, kind.FIELDS[name]))
+    if array.ndim > 1 or is_layout(kind.FIELDS[name]):
+        raise InputError(f"such a {name} belongs to certain channels; give those as like.")
+    return plain(array.flat[0] if array.size == 1 else array)
+
+
+def site_for(model: AllocationModel, scenario: Problem | None, keywords: dict[str, Any]) -> Site:
+    """Return what the model was tuned for, or else its scenario, with these keywords changed."""
+    site, changes = _remembered_site(model, scenario), dict(keywords)
+    kinds = {kind.NAME: kind for kind in (model.PROBLEM, *model.ALSO)}
+    kind = kinds[checked_choice("problem", changes.pop("problem", site.problem), kinds)]
+    check_keywords(kind, changes)
+    objective = as_objective(changes.pop("objective", remembered(site.objective))).key
+    kept = kind.FIELDS.keys() - changes.keys()
+    values = {name: value for name, value in site.values.items() if name in kept}
+    values |= {name: _value(kind, name, v) for name, v in changes.items() if v is not None}
+    site = Site(kind.NAME, objective, values, [name for name in site.varying if name in kept])
+    for name in changes.keys() & values.keys():
+        if unknown := _unknown_units(kind, site, name):
+            raise InputError(f"{name} is fixed relative to {unknown[0]}, so give that too.")
+    return site
+
+
 def _unknown_units(kind: type[Problem], site: Site, name: str) -> list[str]:
     """Return what a keyword is relative to, as far as the site has no one value for that."""
     needed = [unit for unit, power in zip(UNITS, kind.FIELDS[name].dimension, strict=True) if power]
     return [unit for unit in needed if unit not in site.values or unit in site.varying]
 
 
-def _served(model: AllocationModel, name: str, objectives: Any) -> bool:
+def _served(model: AllocationModel, kind: type[Problem], name: str, objectives: Any) -> bool:
     """Return whether a keyword can make a difference to a model, under one of these objectives."""
-    kind, keywords = model.PROBLEM, model.scope.keywords
+    keywords = model.scope.keywords
     if name == "circuit_power":
         return objectives is None or any(remembered(o).needs_circuit_power for o in objectives)
     behind = next((column.keyword for column in kind.FORM.COLUMNS if column.name == name), None)
@@ -83,9 +93,15 @@ def _served(model: AllocationModel, name: str, objectives: Any) -> bool:
     return further is None or keywords is None or further in keywords
 
 
+def _comes_with_gains(kind: type[Problem], name: str) -> bool:
+    """Return whether a keyword lays out the gains or, beside lists of them, is itself a gain."""
+    listed = any(kept.like_gain for kept in kind.FIELDS.values())
+    return is_layout(kind.FIELDS[name]) or (listed and kind.FIELDS[name].dimension == _GAIN)
+
+
 def plan(model: AllocationModel, site: Site, full: bool) -> Signature:
     """Return the signature that takes what varies at a site or, if `full`, every keyword."""
-    kind, scope, example = model.PROBLEM, model.scope, model.example()
+    kind, scope, example = site.kind, model.scope, model.example(kind=site.kind)
     required, sizes = keyword_names(kind), list(model.sizes)
     inputs, scalars, fixed = [], [], {}
     for name, kept in kind.FIELDS.items():
@@ -94,12 +110,14 @@ def plan(model: AllocationModel, site: Site, full: bool) -> Signature:
             default = not (required.get(name) or kept.optional or kept.neutral is not None)
             value = plain(example.fields()[name].flat[0]) if default else None
         if full:
-            optional = kept.neutral is not None and _served(model, name, scope.objectives)
+            optional = kept.neutral is not None and _served(model, kind, name, scope.objectives)
             inputs += [name] * (optional or value is not None or name in example.fields())
         elif name in UNITS:
             (inputs if name in site.varying or np.ndim(value) else scalars).append(name)
+        elif _comes_with_gains(kind, name):
+            inputs.append(name)
         elif value is None:
-            inputs += [name] * (is_layout(kept) or required.get(name, False))
+            inputs += [name] * required.get(name, False)
         elif name in site.varying or _unknown_units(kind, site, name):
             inputs.append(name)
         else:
@@ -115,7 +133,7 @@ def plan(model: AllocationModel, site: Site, full: bool) -> Signature:
         scalars=scalars,
         fixed=fixed,
         units={unit: float(np.max(site.values.get(unit, 1.0))) or 1.0 for unit in UNITS},
-        ignored=[name for name in kind.FIELDS if not _served(model, name, [site.objective])],
+        ignored=[name for name in kind.FIELDS if not _served(model, kind, name, [site.objective])],
         lookback=model.lookback,
         copies=model.copies,
     )

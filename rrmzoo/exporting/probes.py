@@ -78,7 +78,7 @@ def probes(
     rng = np.random.default_rng(0)
     if like is not None:
         yield like[: _few(like.shape)]
-    elif scenario is not None:
+    elif isinstance(scenario, signature.kind):
         with contextlib.suppress(InputError):  # the site's values may be for another size
             yield _at_site(scenario[: _few(scenario.shape)], site)
     yield _varied(_random(signature, site, rng), signature, rng)

@@ -72,8 +72,9 @@ class Signature:
         specs |= dict.fromkeys(self.scalars, ((), np.float32))
         for name in self.inputs:
             kept = self.kind.FIELDS[name]
+            whole = np.issubdtype(kept.dtype, np.integer)
             axes = len(kept.shape((1,) * (1 + len(self.sizes))))
-            specs[name] = ((None,) * axes, np.int32 if kept.dtype is np.int64 else np.float32)
+            specs[name] = ((None,) * axes, np.int32 if whole else np.float32)
         return specs
 
     def scaled(self, xp: Namespace, name: str, value: Tensor, fields: dict[str, Any]) -> Tensor:

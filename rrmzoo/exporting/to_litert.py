@@ -1,10 +1,10 @@
 """LiteRT (`.tflite`) files. Only writing one imports TensorFlow."""
 
+import contextlib
 import re
 import tempfile
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import flatbuffers
 import numpy as np
@@ -12,10 +12,8 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
-from rrmzoo.exporting.formats import CARD_KEY, ExportError, Loaded
-
-if TYPE_CHECKING:
-    from rrmzoo.exporting.graph import Graph
+from rrmzoo.exporting.formats import CARD_KEY, DEFAULT, ExportError, Graph, Loaded
+from rrmzoo.quiet import logs_hidden
 
 
 def _with_card(content: bytes, card: str) -> bytearray:
@@ -38,14 +36,16 @@ def _card(content: bytes) -> bytes | None:
     return None
 
 
-def write(graph: "Graph", path: Path) -> None:
-    """Write the chosen signature in built-in operations, with the card in the model's metadata."""
+def write(graph: Graph, path: Path) -> None:
+    """Write `serving_default` in built-in operations, with the card in the model's metadata."""
     import tensorflow as tf
 
     from rrmzoo.exporting import to_savedmodel
 
     with tempfile.TemporaryDirectory() as folder:
-        to_savedmodel.write(graph.portable(), Path(folder), also_full=False)
+        to_savedmodel.write(
+            graph._replace(functions={DEFAULT: graph.functions[DEFAULT]}), Path(folder)
+        )
         try:
             content = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
         except Exception as error:  # its class is not public, and its text runs to pages
@@ -57,25 +57,30 @@ def write(graph: "Graph", path: Path) -> None:
 class _Runtime(threading.local):
     """An interpreter for each thread, which plans its memory anew only when a shape changes."""
 
+    started = False
+    """Whether LiteRT has written its one notice of the process."""
+
     def __init__(self, content: bytes) -> None:
         self._interpreter = Interpreter(model_content=content)
         runner = self._interpreter.get_signature_runner()
         self._inputs = {name: each["index"] for name, each in runner.get_input_details().items()}
-        self._output = runner.get_output_details()["power"]["index"]
+        self._outputs = {name: each["index"] for name, each in runner.get_output_details().items()}
         self._shapes: list[tuple[int, ...]] = []
 
-    def __call__(self, inputs: dict[str, NDArray]) -> NDArray:
+    def __call__(self, inputs: dict[str, NDArray]) -> dict[str, NDArray]:
         interpreter = self._interpreter
         if (shapes := [array.shape for array in inputs.values()]) != self._shapes:
             self._shapes = []
             for name, array in inputs.items():
                 interpreter.resize_tensor_input(self._inputs[name], array.shape)
-            interpreter.allocate_tensors()
+            with contextlib.nullcontext() if _Runtime.started else logs_hidden():
+                interpreter.allocate_tensors()
+            _Runtime.started = True
             self._shapes = shapes
         for name, array in inputs.items():
             interpreter.set_tensor(self._inputs[name], array)
         interpreter.invoke()
-        return interpreter.get_tensor(self._output)
+        return {name: interpreter.get_tensor(index) for name, index in self._outputs.items()}
 
 
 def load(path: Path) -> Loaded:

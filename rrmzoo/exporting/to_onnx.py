@@ -1,16 +1,12 @@
 """ONNX files. Only writing one imports TensorFlow."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import onnxruntime
 
-from rrmzoo.exporting.formats import CARD_KEY, ExportError, Loaded, extra_needed
-
-if TYPE_CHECKING:
-    from rrmzoo.exporting.graph import Graph
+from rrmzoo.exporting.formats import CARD_KEY, DEFAULT, ExportError, Graph, Loaded, extra_needed
 
 _OPSET = 17
 _FATAL = 4
@@ -25,15 +21,13 @@ def _log1p(graph: Any, node: Any, name: str, args: Any) -> None:
     graph.replace_inputs(node, total.output)
 
 
-def write(graph: "Graph", path: Path) -> None:
-    """Write the chosen signature, with the card in the model's metadata."""
+def write(graph: Graph, path: Path) -> None:
+    """Write `serving_default`, with the card in the model's metadata."""
     with extra_needed("onnx"):
         import onnx
         import tf2onnx
 
-    # Otherwise it copies the graph before each pass of its optimiser, which triples the time.
-    os.environ.setdefault("TF2ONNX_CATCH_ERRORS", "FALSE")
-    function = graph.portable().function(graph.chosen)
+    function = graph.functions[DEFAULT]
     proto, _ = tf2onnx.convert.from_function(
         function, function.input_signature, opset=_OPSET, custom_op_handlers={"Log1p": (_log1p, [])}
     )
@@ -49,4 +43,5 @@ def load(path: Path) -> Loaded:
     options.intra_op_num_threads, options.log_severity_level = 1, _FATAL
     session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
     card = session.get_modelmeta().custom_metadata_map.get(CARD_KEY)
-    return card, lambda inputs: session.run(["power"], inputs)[0]
+    names = [output.name for output in session.get_outputs()]
+    return card, lambda inputs: dict(zip(names, session.run(names, inputs), strict=True))

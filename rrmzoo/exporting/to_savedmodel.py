@@ -3,17 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import tensorflow as tf
 from numpy.typing import NDArray
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from rrmzoo.exporting.formats import CARD_PATH, Loaded
+from rrmzoo.exporting.formats import CARD_PATH, DEFAULT, Graph, Loaded
 from solvers.errors import InputError
-
-if TYPE_CHECKING:
-    from rrmzoo.exporting.graph import Graph
 
 _REACHES_OUTSIDE = re.compile(
     "File|PyFunc|Dataset|Print|Debug|Reader|Writer|Summary|Save|Restore|Checkpoint|Rpc|Remote"
@@ -22,12 +18,11 @@ _REACHES_OUTSIDE = re.compile(
 """Operations that touch files, the network or the interpreter."""
 
 
-def write(graph: "Graph", path: Path, also_full: bool = True) -> None:
-    """Write a folder with the signatures `serving_default` and `full`, for TensorFlow alone."""
+def write(graph: Graph, path: Path) -> None:
+    """Write a folder with every signature, which needs only TensorFlow to run."""
     module = tf.Module()
-    module.weights = [weight.value for weight in graph.model.weights]
-    named = {"serving_default": graph.chosen} | ({"full": graph.full} if also_full else {})
-    functions = {name: graph.function(each).get_concrete_function() for name, each in named.items()}
+    module.weights = [weight.value for weight in graph.weights]
+    functions = {name: each.get_concrete_function() for name, each in graph.functions.items()}
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     tf.saved_model.save(module, str(path), functions, options)
     (path / CARD_PATH).parent.mkdir()
@@ -56,8 +51,8 @@ def load(path: Path) -> Loaded:
         raise InputError(f"{path} holds the operation {found}, and code in a file is never run.")
     loaded = tf.saved_model.load(str(path))
 
-    def run(inputs: dict[str, NDArray]) -> NDArray:
+    def run(inputs: dict[str, NDArray]) -> dict[str, NDArray]:
         tensors = {name: tf.constant(array) for name, array in inputs.items()}
-        return loaded.signatures["serving_default"](**tensors)["power"].numpy()
+        return {name: out.numpy() for name, out in loaded.signatures[DEFAULT](**tensors).items()}
 
     return (path / CARD_PATH).read_bytes(), run

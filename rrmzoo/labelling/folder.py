@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rrmzoo.files import write_array
 from rrmzoo.labelling.digest import digest
-from solvers.arrays import FloatArray
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.checks import check_size
@@ -94,7 +94,7 @@ class Folder:
     def _file(self, rows: slice) -> Path:
         return self.path / f"{rows.start:012d}.npy"
 
-    def shard(self, rows: slice) -> FloatArray | None:
+    def shard(self, rows: slice) -> NDArray | None:
         """Return a shard, mapped and not yet read; None if it is missing or cut short."""
         try:
             power = np.lib.format.open_memmap(self._file(rows), mode="r")
@@ -102,7 +102,7 @@ class Folder:
             return None
         return power if power.shape == (rows.stop - rows.start, *self.manifest.shape[1:]) else None
 
-    def write(self, rows: slice, power: FloatArray) -> None:
+    def write(self, rows: slice, power: NDArray) -> None:
         """Write a shard, whole or not at all."""
         write_array(self._file(rows), power)
 
@@ -112,10 +112,8 @@ class Folder:
             shutil.rmtree(draft, ignore_errors=True)
 
 
-def load_labels(
-    path: PathLike, rows: slice = slice(None), *, of: Problem | None = None
-) -> FloatArray:
-    """Return the watts that `label` wrote, as one array in the order of the input.
+def load_labels(path: PathLike, rows: slice = slice(None), *, of: Problem | None = None) -> NDArray:
+    """Return the allocations that `label` wrote, as one array in the order of the input.
 
     Args:
         rows: Consecutive samples to load instead of all, for labels that outgrow memory.
@@ -129,7 +127,7 @@ def load_labels(
     if step != 1 or stop <= start:
         raise InputError(f"rows must select consecutive samples out of {samples}, not {rows}.")
     check_size((stop - start, *sample_shape), "a set of labels")
-    power = np.empty((stop - start, *sample_shape))
+    power = np.empty(0)
     for part in folder.shards():
         first, last = max(part.start, start), min(part.stop, stop)
         if first < last:
@@ -138,5 +136,7 @@ def load_labels(
                     f"{path} is unfinished: samples {part.start} to {part.stop - 1} have no "
                     "labels. Run the same `rrmzoo label` again to resume."
                 )
+            if first == start:
+                power = np.empty((stop - start, *sample_shape), shard.dtype)
             power[first - start : last - start] = shard[first - part.start : last - part.start]
     return power[0] if folder.manifest.single else power
