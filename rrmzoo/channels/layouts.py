@@ -26,12 +26,19 @@ def _distances(receivers: NDArray, transmitters: NDArray) -> FloatArray:
     return np.maximum(np.abs(receivers[:, :, np.newaxis] - transmitters[:, np.newaxis]), 1.0)
 
 
+def ad_hoc_positions(
+    rng: np.random.Generator, count: int, links: int, side: float, reach: tuple[float, float]
+) -> tuple[NDArray, NDArray]:
+    """Return transmitters (count, K) in a square, and receivers, uniformly far within `reach`."""
+    transmitters = side * _in_square(rng, (count, links))
+    return transmitters, transmitters + _around(rng, rng.uniform(*reach, (count, links)))
+
+
 def ad_hoc_distances(
     rng: np.random.Generator, count: int, links: int, side: float, reach: tuple[float, float]
 ) -> FloatArray:
-    """Return (count, K, K) distances in a square, each link's length uniform within `reach`."""
-    transmitters = side * _in_square(rng, (count, links))
-    receivers = transmitters + _around(rng, rng.uniform(*reach, (count, links)))
+    """Return the (count, K, K) distances of `ad_hoc_positions`."""
+    transmitters, receivers = ad_hoc_positions(rng, count, links, side, reach)
     return _distances(receivers, transmitters)
 
 

@@ -1,0 +1,1 @@
+"""Solvers for SparseInterference, in time and memory that grow with the links."""
