@@ -22,7 +22,7 @@ class Lists(NamedTuple):
 
     gain: FloatArray
     neighbours: NDArray
-    far_gain: FloatArray
+    far_gain: NDArray
 
 
 def _budgets(max_power: ArrayLike | None, shape: tuple[int, ...]) -> NDArray:

@@ -80,6 +80,15 @@ class SparseForm(Form):
     def _interferers(self) -> Tensor:
         return batch_rows(self.xp, self.neighbours[:, :, 1:])
 
+    def cross_matrix(self, dtype: type = np.float64) -> Any:
+        """Return NumPy's listed INRs as one SciPy CSR array over the S·K links of the batch."""
+        from scipy.sparse import csr_array
+
+        size, inrs = self.direct.size, self.snr[:, :, 1:]
+        firsts = np.arange(size + 1, dtype=np.int32) * inrs.shape[-1]
+        entries = inrs.astype(dtype).ravel(), self._interferers.ravel(), firsts
+        return csr_array(entries, shape=(size, size))
+
     def far_field(self, fraction: Tensor) -> Tensor:
         """Return the interference, over noise, from the gains that were left out; (S, K)."""
         return self.far_snr * self.xp.mean(self.budget * fraction, axis=-1, keepdims=True)

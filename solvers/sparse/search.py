@@ -34,7 +34,7 @@ _LENGTHY_EFFORT = 10
 _BYTES_A_GAIN = 80
 
 
-def _matrices(snr: FloatArray, slots: NDArray) -> FloatArray:
+def _matrices(snr: FloatArray, slots: NDArray) -> NDArray:
     """Spread lists (B, M, D) over matrices (B, M, M), leaving out the entries whose slot is M."""
     blocks, size, _ = snr.shape
     places = np.arange(blocks * size).reshape(blocks, size, 1) * (size + 1) + slots
@@ -93,7 +93,7 @@ def _improve_blocks(
 def _search_large(form: SparseForm, effort: float) -> FloatArray:
     """Return the fractions (1, K) of one sample of many links."""
     links, rng = form.direct.size, np.random.default_rng(0)
-    nearest = strongest_neighbours(form.snr[0], form.neighbours[0], _NEAREST)[0]
+    nearest = strongest_neighbours(form.cross_matrix(np.float32), _NEAREST)[0]
     best = fraction = iterate(form, np.ones((1, links)), _WMMSE_STEPS)
     for _ in range(math.ceil(_ROUNDS * math.sqrt(effort))):
         check_cancelled()

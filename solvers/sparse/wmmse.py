@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from solvers.arrays import FloatArray
 from solvers.interference.wmmse import _start_fractions
 from solvers.problems.prices import interference_price
-from solvers.problems.sparse_interference import SparseForm, SparseInterference, batch_rows
+from solvers.problems.sparse_interference import SparseForm, SparseInterference
 from solvers.registry import serves
 from solvers.support.options import checked_count, checked_number
 from solvers.support.parallel import check_cancelled, for_each_piece
@@ -27,12 +27,7 @@ def far_costs(form: SparseForm, price: FloatArray) -> FloatArray:
 
 def iterate(form: SparseForm, start: FloatArray, iterations: int, tol: float = 0.0) -> FloatArray:
     """Return the fractions of the budget, shape (S, K), that WMMSE reaches from `start`."""
-    from scipy.sparse import csr_array
-
-    shape, size, columns = start.shape, start.size, form.snr.shape[-1] - 1
-    lists = batch_rows(np, form.neighbours[:, :, 1:]).ravel()
-    firsts = np.arange(size + 1, dtype=np.int32) * columns
-    cross = csr_array((form.snr[:, :, 1:].ravel(), lists, firsts), shape=(size, size))
+    shape, cross = start.shape, form.cross_matrix()
     direct, caused = np.ascontiguousarray(form.direct), cross.T
     amplitude, before, going = np.sqrt(start), -np.inf, np.ones((len(start), 1), bool)
     for _ in range(iterations):

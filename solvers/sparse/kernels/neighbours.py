@@ -1,5 +1,7 @@
 """Each link's strongest neighbours in either direction, and blocks of links that lie together."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,62 +9,61 @@ from solvers.support.compiling import kernel
 
 
 @kernel
-def _offer(numbers: NDArray, strengths: NDArray, link: int, other: int, strength: float) -> None:
-    """Put `other` in its place in a link's sorted list, where it may already be."""
-    last, place = numbers.shape[1] - 1, 0
-    if strength <= strengths[link, last]:
-        return
-    while place < last and numbers[link, place] != other and strengths[link, place] > 0:
-        place += 1
-    if strength <= strengths[link, place]:
-        return
-    while place > 0 and strengths[link, place - 1] < strength:
-        numbers[link, place] = numbers[link, place - 1]
-        strengths[link, place] = strengths[link, place - 1]
-        place -= 1
-    numbers[link, place], strengths[link, place] = other, strength
-
-
-@kernel
-def _listed(snr: NDArray, lists: NDArray, rx: int, tx: int) -> float:
-    found = np.float32(0)
-    for column in range(1, lists.shape[1]):
-        found += snr[rx, column] * np.float32(lists[rx, column] == tx)
-    return found
-
-
-@kernel
 def _choose(
-    snr: NDArray, lists: NDArray, numbers: NDArray, heard: NDArray, caused: NDArray
+    sides: tuple, slots: NDArray, others: NDArray, inrs: NDArray, keys: NDArray, chosen: tuple
 ) -> None:
-    for link in range(len(lists)):
-        for column in range(1, lists.shape[1]):
-            _offer(numbers, heard, link, np.int64(lists[link, column]), snr[link, column])
-    for link in range(len(lists)):
-        for column in range(1, lists.shape[1]):
-            _offer(numbers, heard, np.int64(lists[link, column]), link, snr[link, column])
-    for link in range(len(lists)):
-        for place in range(numbers.shape[1]):
-            if heard[link, place] > 0:
-                other = np.int64(numbers[link, place])
-                heard[link, place] = _listed(snr, lists, link, other)
-                caused[link, place] = _listed(snr, lists, other, link)
+    """Merge each link's row and column of the cross SNRs, and keep the strongest entries.
+
+    Args:
+        sides: The matrix by rows and by columns, each compressed as (firsts, links, values).
+        slots: Each link's place among one link's candidates, if `others` has it there.
+        inrs: What that link hears from each candidate and causes at it, shape (K, 2).
+        keys: Its best candidates in falling order: the larger INR's bits, and then the slot.
+    """
+    numbers, heard, caused = chosen
+    for link in range(len(numbers)):
+        count = 0
+        for side in range(2):
+            firsts, links, values = sides[side]
+            for entry in range(firsts[link], firsts[link + 1]):
+                other, slot = links[entry], slots[links[entry]]
+                if slot >= count or others[slot] != other:
+                    slot, count = count, count + 1
+                    slots[other], others[slot], inrs[slot, 0], inrs[slot, 1] = slot, other, 0, 0
+                inrs[slot, side] += values[entry]
+        for place in range(len(keys)):
+            keys[place] = 0
+        for slot in range(count):
+            larger = np.float32(max(inrs[slot, 0], inrs[slot, 1]))
+            key = np.int64(larger.view(np.int32)) << 32 | slot
+            for place in range(len(keys) if key > keys[-1] else 0):
+                keys[place], key = max(keys[place], key), min(keys[place], key)
+        for place in range(len(keys)):
+            if keys[place] >> 32:
+                slot = keys[place] & 0xFFFFFFFF
+                numbers[link, place] = others[slot]
+                heard[link, place], caused[link, place] = inrs[slot, 0], inrs[slot, 1]
 
 
-def strongest_neighbours(snr: NDArray, lists: NDArray, count: int) -> tuple[NDArray, ...]:
+def strongest_neighbours(cross: Any, count: int) -> tuple[NDArray, ...]:
     """Return for each link the `count` others with the largest INR to it or from it.
 
     Args:
-        snr: Each receiver's SNR and INRs, shape (K, D), from the transmitters in `lists`.
+        cross: The INRs [receiver, transmitter], as a SciPy CSR array of float32.
 
     Returns:
         Their numbers, the INRs that the link hears and those that it causes; each (K, count). A
         shorter list is filled up with the link itself and zeros.
     """
-    numbers = np.arange(len(snr), dtype=np.int32).repeat(count).reshape(-1, count)
-    heard, caused = np.zeros((2, *numbers.shape), np.float32)
-    _choose(snr.astype(np.float32, "C"), lists.astype(np.int32, "C"), numbers, heard, caused)
-    return numbers, heard, caused
+    links = cross.shape[0]
+    sides = tuple((side.indptr, side.indices, side.data) for side in (cross, cross.tocsc()))
+    numbers = np.arange(links, dtype=np.int32).repeat(count).reshape(links, count)
+    chosen = numbers, *np.zeros((2, links, count), np.float32)
+    slots, others = np.zeros((2, links), np.int32)
+    _choose(
+        sides, slots, others, np.empty((links, 2), np.float32), np.empty(count, np.int64), chosen
+    )
+    return chosen
 
 
 @kernel

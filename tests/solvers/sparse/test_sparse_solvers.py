@@ -69,7 +69,7 @@ def test_neighbours_are_the_strongest_in_either_direction():
     form = thinned(uneven(1, 40), keep=5).form()
     cross = np.zeros((40, 40), np.float32)
     np.put_along_axis(cross, form.neighbours[0, :, 1:], form.snr[0, :, 1:], -1)
-    numbers, heard, caused = strongest_neighbours(form.snr[0], form.neighbours[0], 6)
+    numbers, heard, caused = strongest_neighbours(form.cross_matrix(np.float32), 6)
     strongest = -np.sort(-np.maximum(cross, cross.T))[:, :6]
     np.testing.assert_array_equal(np.maximum(heard, caused), strongest)
     np.testing.assert_array_equal(heard, np.take_along_axis(cross, numbers, -1))
