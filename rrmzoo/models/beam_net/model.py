@@ -1,5 +1,6 @@
 """The size-free network for beams."""
 
+import functools
 from typing import Any, ClassVar, Self
 
 import keras
@@ -90,17 +91,17 @@ class BeamNet(AllocationModel):
         fixed = Station(ops.stop_gradient(channel) if training else channel, self.invert)
         weights = form.weights * form.reachable
         weights = weights / (ops.max(weights, axis=1, keepdims=True) + TINY)
+        ahead = user_graph.precedence(weights, fixed.snr)
+        read = functools.partial(user_graph.read, weights=weights, snr=fixed.snr, ahead=ahead)
         nodes, uplink = Nodes(weights), fixed.uplink(_powers(ops.log(weights + TINY)))
         state, loss = nodes.rows(ops.expand_dims(weights, -1) * ops.zeros(self.width)), 0.0
         for layer in self.rounds[:-1]:
-            state, step = layer.advance(
-                nodes, state, user_graph.read(held(uplink), weights, fixed.snr)
-            )
+            state, step = layer.advance(nodes, state, read(held(uplink)))
             uplink = fixed.uplink(_powers(ops.log(uplink.power) + step))
             share = 1.0 if layer is self.rounds[-2] else 0.1
             loss -= share * utility(form, uplink.value(weights)[:, 0])
         uplink = switched_if_better(fixed, held(uplink), weights, self.switches)
-        _, step = self.rounds[-1].advance(nodes, state, user_graph.read(uplink, weights, fixed.snr))
+        _, step = self.rounds[-1].advance(nodes, state, read(uplink))
         station = Station(channel, self.invert) if training else fixed
         return station.beams(_powers(ops.log(uplink.power) + step), weights), loss
 

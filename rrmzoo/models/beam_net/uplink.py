@@ -16,6 +16,7 @@ LOUDEST = 1e5
 """Beams are designed for an SNR of at most 50 dB; far above it, float32 loses the noise."""
 SILENT = 1e-10
 """The uplink power of a user that is not served."""
+_NEGLIGIBLE = 1e-4
 LEAST_LOAD = 0.5
 """Powers that sum to less are valued as if they summed to this."""
 
@@ -132,12 +133,15 @@ class Station:
         """Return beams (S, U, M, 2) that spend the budget: v_k ∝ √(w_k·q_k/e_k)·A⁻¹·h_kᴴ.
 
         That is the fixed point of WMMSE, so where q is a local optimum for these weights, the
-        downlink has the uplink's rates with no further system to solve.
+        downlink has the uplink's rates with no further system to solve. A user whose power is
+        negligible gets no beam, which would disturb the others above `LOUDEST`.
         """
+        power = ops.relu(power - _NEGLIGIBLE * ops.max(power, axis=1, keepdims=True))
+        served, power = ops.stop_gradient(ops.sign(power)), power + SILENT
         _, inverse, diagonal = self._solved(power)
         scale = ops.expand_dims(_twice(ops.sqrt(power / diagonal)), 1)
         beams = ops.matmul(inverse * scale, self.channel)
-        size = ops.sqrt(weights / (self._errors(inverse, diagonal) * diagonal) + TINY)
+        size = served * ops.sqrt(weights / (self._errors(inverse, diagonal) * diagonal) + TINY)
         beams = beams * ops.expand_dims(size, -1)
         beams = beams / (ops.max(ops.abs(beams), axis=(1, 2), keepdims=True) + TINY)
         beams = beams * ops.rsqrt(ops.sum(ops.square(beams), axis=(1, 2), keepdims=True) + 1e-12)

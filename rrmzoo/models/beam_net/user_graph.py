@@ -11,7 +11,7 @@ from rrmzoo.models.beam_net.switching import gains, usual_power
 from rrmzoo.models.beam_net.uplink import SILENT, Uplink, outer, times, total
 from rrmzoo.models.parts.blocks import take_turns
 from rrmzoo.models.parts.rounds import Reading
-from solvers.arrays import TINY, Tensor
+from solvers.arrays import TINY, Tensor, positions
 
 PRIOR = {
     "any step": 0.0,
@@ -20,8 +20,10 @@ PRIOR = {
     "water-filling": 0.2,
     "switching on": 0.3,
     "switching off": 0.5,
+    "yielding": 0.0,
 }
 """Untrained coefficients of the moves that `read` returns."""
+_TIE = 1e-5
 _OFF = -16.0
 """The logarithm of the power that switching off aims at."""
 
@@ -31,8 +33,18 @@ def _mean(matrix: Tensor, sent: Tensor, factors: Tensor, whole: Tensor) -> Tenso
     return ops.matmul(matrix, sent * ops.expand_dims(factors, -1)) / ops.expand_dims(whole, -1)
 
 
-def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
-    """Return what a `Round` reads in this uplink."""
+def precedence(weights: Tensor, snr: Tensor) -> Tensor:
+    """Return 1.0 at [k, j] if user j would earn more alone than user k, or as much and comes first.
+
+    Users that are alike read alike, so without this order neither would yield to the other.
+    """
+    alone, place = ops.log(weights * ops.log1p(snr) + TINY), positions(ops, snr)
+    lead, earlier = (ops.expand_dims(row, 1) - ops.expand_dims(row, 2) for row in (alone, -place))
+    return ops.relu(ops.sign(lead + _TIE * ops.sign(earlier)))
+
+
+def read(uplink: Uplink, weights: Tensor, snr: Tensor, ahead: Tensor) -> Reading:
+    """Return what a `Round` reads in this uplink, given the `precedence` as `ahead`."""
     power, error, own = uplink[:3]
     leak, ones, level = uplink.leak, ops.ones_like(power), ops.log(power)
     served = weights * power * own
@@ -50,7 +62,8 @@ def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
     per_signal = 1.0 / (error * own + 1e-15)
     overlap = leak * outer(per_signal, per_signal)  # between served users, |E_kj|²/(E_kk·E_jj)
     conflict = overlap / (1.0 + overlap)
-    crowd = ops.sum(conflict, axis=-1)
+    crowd, behind = ops.sum(conflict, axis=-1), conflict * ahead
+    shadowed = ops.max(behind, axis=-1)
     turn_up, turn_down, contest = take_turns(up, down, lambda urge: times(conflict, urge))
 
     positive = {
@@ -65,6 +78,7 @@ def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
         "users served": ones / total(power * power),
         "rivals' gain from switching": contest,
         "users in conflict": 1e-2 + crowd,
+        "those that are ahead": 1e-2 + ops.sum(behind, axis=-1),
     }
     signed = {
         f"gain from switching {name}, times {scale}": scale * gain
@@ -79,6 +93,7 @@ def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
         "water-filling": 0.5 * filling,
         "power, over the usual": power / usual,
         "users in conflict": crowd,
+        "largest conflict with a user ahead": 2.0 * shadowed,
     }
 
     def messages(sent: Tensor) -> list[Tensor]:
@@ -86,7 +101,7 @@ def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
         return [
             _mean(leak, to_victims, power, error * own + TINY),
             _mean(leak, to_sources, sensitivity, price + multiplier),
-            _mean(conflict, to_rivals, ones, 1.0 + crowd),
+            _mean(behind, to_rivals, ones, 1.0 + crowd),
             ops.matmul(ops.expand_dims(power, 1), to_all) * ops.expand_dims(ones, -1),
         ]
 
@@ -98,5 +113,6 @@ def read(uplink: Uplink, weights: Tensor, snr: Tensor) -> Reading:
         "water-filling": filling,
         "switching on": turn_up * to_usual,
         "switching off": turn_down * (_OFF - level),
+        "yielding": ops.square(shadowed) * (_OFF - level),
     }
     return Reading(positive, signed, messages, moves)

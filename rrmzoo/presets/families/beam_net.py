@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rrmzoo.channels.antennas import complex_normal
 from rrmzoo.channels.scenarios import generate
@@ -24,6 +25,17 @@ def _random_family(rng: np.random.Generator) -> dict[str, Any]:
     return loss | arrays[rng.integers(len(arrays))]
 
 
+def _made_alike(rng: np.random.Generator, channel: NDArray) -> NDArray:
+    """Give some samples users of one strength, and some users that nearly share a channel."""
+    samples, users, _ = channel.shape
+    kind, strength = rng.random((samples, 1, 1)), np.linalg.norm(channel, axis=2, keepdims=True)
+    groups = rng.integers(1, users, (samples, 1, 1), endpoint=True)
+    shared = np.take_along_axis(channel, np.arange(users)[:, np.newaxis] % groups, axis=1)
+    clustered = shared + channel * from_db(rng.uniform(-40, 0, kind.shape))
+    levelled = channel / strength * strength.mean(axis=1, keepdims=True)
+    return np.select([kind < 0.12, kind < 0.2], [clustered, levelled], channel)
+
+
 def _mixture(users: int, antennas: int) -> Draw:
     """Return a draw over all families and SNRs, in part with uneven weights."""
 
@@ -39,7 +51,7 @@ def _mixture(users: int, antennas: int) -> Draw:
             [kind < 0.1, kind < 0.25], [rng.random(shape), rng.lognormal(0, 1.2, shape)], 1.0
         )
         snr_db = rng.uniform(*_SNR_DB, (2, samples)).max(axis=0)
-        channel = np.concatenate([part.gain for part in parts])[:samples]
+        channel = _made_alike(rng, np.concatenate([part.gain for part in parts])[:samples])
         return Beamforming(channel, noise=1.0, max_power=from_db(snr_db), weights=weights)
 
     return draw
@@ -112,8 +124,8 @@ def preset(rounds: int = 4, width: int = 24, switches: int = 8) -> Preset:
         training=(
             "Without labels, on the logarithm of the weighted sum rate. Fresh draws of 4 to 32 "
             "users on 3 to 28 antennas, at −10 to 35 dB: Rayleigh fading, antennas correlated by "
-            "up to 0.95, or 2 to 6 paths. Two fifths have up to 40 dB of path loss, and a quarter "
-            "random weights."
+            "up to 0.95, or 2 to 6 paths. Two fifths have up to 40 dB of path loss, a quarter "
+            "random weights, and a fifth users that are alike in strength or in channel."
         ),
         snr_range_db=(-20, 54),
         phases=(Phase(12_000, 4e-3, tuple((_mixture(*size), n) for size, n in batches.items())),),

@@ -56,7 +56,7 @@ def test_it_is_close_to_solve_at_any_size(model, users, antennas, share):
 
 def test_awkward_channels_are_ordinary(model):
     channel = draw(4, 4, 3).channel
-    dead, twins = channel * [[1], [0], [1], [1]], channel[:, [0, 0, 1, 1]]
+    dead, twins = channel * [[1], [0], [1], [1]], draw(8, 8, 3).channel.repeat(2, axis=1)
     for odd in (channel.real, channel[:, :1], channel[:, :, :1], dead, twins, np.ones((1, 20, 3))):
         problem = solvers.Beamforming(odd, noise=0.01, max_power=1)
         best = problem.value(solvers.solve(problem))
