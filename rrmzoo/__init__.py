@@ -1,4 +1,4 @@
-"""Pretrained Keras models for transmit power control.
+"""Pretrained Keras models for radio resource management: powers, schedules and beams.
 
 Names load on first use, so that TensorFlow is imported only when a network is.
 """
@@ -6,7 +6,10 @@ Names load on first use, so that TensorFlow is imported only when a network is.
 import importlib
 from typing import Any
 
+from rrmzoo.quiet import quiet_tensorflow
+
 _HOMES = {
+    "Exported": "rrmzoo.exporting",
     "OnlineAllocator": "rrmzoo.training.online.allocator",
     "ProportionalFair": "rrmzoo.fairness",
     "compare": "rrmzoo.evaluation.comparing",
@@ -23,6 +26,8 @@ _HOMES = {
 _MODULES = ("ageing", "channels", "fairness", "files", "labelling", "losses", "metrics", "models")
 
 __all__ = list(_HOMES)
+
+quiet_tensorflow()
 
 
 def __getattr__(name: str) -> Any:

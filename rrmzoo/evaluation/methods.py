@@ -1,5 +1,6 @@
 """Turning whatever names an allocator into `problem -> allocation`."""
 
+import difflib
 import itertools
 import os
 from collections.abc import Iterable, Mapping
@@ -10,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from rrmzoo.exporting import Exported, is_export
 from rrmzoo.files import read_allocation
 from rrmzoo.presets import registry
 from rrmzoo.presets.loading import is_model_file, load, problem_of
@@ -36,31 +38,31 @@ def _is_name(method: Method) -> bool:
     return isinstance(method, str | os.PathLike)
 
 
-def _is_allocation_file(name: Method) -> bool:
-    return _is_name(name) and bool(Path(name).suffix) and not is_model_file(name)
-
-
-def check_name(name: str) -> None:
-    """Raise unless `name` is a solver, a preset or a file that can stand for a method."""
-    if name not in SOLVERS and not is_model_file(name) and not _is_allocation_file(name):
-        try:
-            registry.get(name)
-        except InputError as error:
-            raise InputError(f"{name} is not a solver or a method's file, and {error}") from None
+def _origin(name: Method) -> str:
+    """Return what a name stands for: a "solver", a "model", an "export" or "allocations"."""
+    if name in SOLVERS:
+        return "solver"
+    if name in registry.PRESETS or is_model_file(name):
+        return "model"
+    if is_export(name):
+        return "export"
+    if Path(name).suffix:
+        return "allocations"
+    close = difflib.get_close_matches(str(name), [*SOLVERS, *registry.PRESETS], n=1)
+    hint = f"did you mean {close[0]}?" if close else "`rrmzoo list` shows them all."
+    raise InputError(f"{name} is not a solver, a preset or a method's file; {hint}")
 
 
 def loaded(method: Method) -> Method:
-    """Return the model that a name or a file stands for, and any other method as it is."""
-    if not _is_name(method) or method in SOLVERS or _is_allocation_file(method):
-        return method
-    check_name(str(method))
-    return load(method)
+    """Return the model or the export that a name stands for, and any other method as it is."""
+    origin = _origin(method) if _is_name(method) else None
+    return load(method) if origin == "model" else Exported(method) if origin == "export" else method
 
 
 def allocator(method: Method, problem: Problem | None = None) -> Allocator:
     """Return a method's allocator, having checked that it serves `problem` if one is given."""
     method = loaded(method)
-    if _is_allocation_file(method):
+    if _is_name(method) and _origin(method) == "allocations":
         if problem is None:
             raise InputError(f"{method} holds fixed allocations, which only compare can score.")
         method = read_allocation(method, problem)
@@ -96,10 +98,12 @@ def named(methods: Methods) -> dict[str, Method]:
 
 def implied_problem(name: str) -> type[Problem] | None:
     """Return the one kind of problem that a named method is known for, if there is only one."""
-    check_name(name)
-    if _is_allocation_file(name):
-        return None
-    return SOLVERS[name].implied if name in SOLVERS else problem_of(name)
+    origin = _origin(name)
+    if origin == "solver":
+        return SOLVERS[name].implied
+    if origin == "export":
+        return Exported(name).signature.kind
+    return problem_of(name) if origin == "model" else None
 
 
 def default_methods(problem: Problem) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any, Self
 import keras
 from keras import ops
 
+from rrmzoo.channels.site import remember_site
 from rrmzoo.models.allocation_model import AllocationModel
 from solvers.arrays import Tensor
 from solvers.errors import InputError
@@ -126,4 +127,6 @@ def wrap(network: keras.Model, like: Problem) -> Wrapped:
         )
     if len(declared := getattr(network, "input_shape", ())) == len(like.shape):
         sizes = [fixed and size for size, fixed in zip(sizes, declared[1:], strict=True)]
-    return Wrapped(like.NAME, sizes, network, name=network.name)
+    model = Wrapped(like.NAME, sizes, network, name=network.name)
+    remember_site(model, like)
+    return model

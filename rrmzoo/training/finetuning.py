@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from rrmzoo.channels.site import remember_site
 from rrmzoo.channels.snr_range import typical_snr_db
 from rrmzoo.channels.stale import check_aligned
 from rrmzoo.models.allocation_model import AllocationModel, require_model
@@ -107,6 +108,7 @@ def finetune(
     held_out = (problem if actual is None else actual)[count:]
     tuned = model.clone()
     record_scope(tuned, problem)
+    remember_site(tuned, problem)
 
     def validate() -> FloatArray:
         return merits(held_out, tuned.runner.powers(problem, start=count))
