@@ -1,13 +1,16 @@
 """Radio resource problems and their reference optimisers. Never imports TensorFlow."""
 
-# These register further cases of `solve`, `wmmse` and `exhaustive`.
+# These register further cases of `solve` and of the other solvers that serve several problems.
 import solvers.beamforming.solve
 import solvers.beamforming.wmmse
 import solvers.d2d.search
 import solvers.interference.objectives
 import solvers.interference.switching
 import solvers.multicell.exhaustive
-import solvers.multicell.search  # noqa: F401
+import solvers.multicell.search
+import solvers.sparse.baselines
+import solvers.sparse.search
+import solvers.sparse.wmmse  # noqa: F401
 from solvers.beamforming.linear import matched_filter, regularised_zero_forcing, zero_forcing
 from solvers.d2d.exhaustive import exhaustive
 from solvers.errors import InputError, SolverError

@@ -8,7 +8,7 @@ from solvers.errors import InputError
 from solvers.interference.kernels.tiles import ByLink, BySample, Links
 from solvers.interference.kernels.wmmse import ROWS, iterate_blocks
 from solvers.interference.pieces import allocate_links
-from solvers.problems import Interference
+from solvers.problems import Interference, Problem
 from solvers.registry import serves
 from solvers.support.lanes import aligned_zeros
 from solvers.support.options import checked_count
@@ -18,7 +18,7 @@ _FEW_LINKS = 34
 """Up to this many links, sixteen samples are solved side by side."""
 
 
-def _start_fractions(problem: Interference, start: ArrayLike | None) -> FloatArray:
+def start_fractions(problem: Problem, start: ArrayLike | None) -> FloatArray:
     if start is None:
         return np.broadcast_to(1.0, problem.power_shape)
     power = problem.checked_power(start)
@@ -63,7 +63,7 @@ def wmmse(
     iterations = checked_count("iterations", iterations, 0)
     if not tol >= 0:
         raise InputError(f"tol must be zero or more, in bit/s/Hz, not {tol!r}.")
-    first, work = _start_fractions(problem, start), iteration_work(problem, iterations)
+    first, work = start_fractions(problem, start), iteration_work(problem, iterations)
     return allocate_links(
         problem, lambda links, rows: iterate(links, first[rows], iterations, tol), work
     )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from solvers.arrays import FloatArray
-from solvers.interference.wmmse import _start_fractions
+from solvers.interference.wmmse import start_fractions
 from solvers.problems.prices import interference_price
 from solvers.problems.sparse_interference import SparseForm, SparseInterference
 from solvers.registry import serves
@@ -57,7 +57,7 @@ def wmmse_sparse(
 ) -> FloatArray:
     """Return watts, shape (S, K). The arguments are those of `solvers.wmmse`."""
     iterations, tol = checked_count("iterations", iterations, 0), checked_number("tol", tol)
-    first, power = _start_fractions(problem, start), np.empty(problem.power_shape)
+    first, power = start_fractions(problem, start), np.empty(problem.power_shape)
 
     def work(rows: slice) -> None:
         piece = problem[rows]

@@ -15,9 +15,12 @@ SMALL = {
     solvers.OFDMA: ("ofdma", "subcarriers", {"users": 2}),
     solvers.Interference: ("ad-hoc", "links", {}),
     solvers.MultiCell: ("cellular", "subcarriers", {}),
+    solvers.SparseInterference: ("ad-hoc", "links", {"keep": 2}),
+    solvers.MultiCellOFDMA: ("sectors", "subcarriers", {"sites": 1, "users_per_sector": 1}),
+    solvers.Beamforming: ("miso", "users", {}),
     solvers.D2D: ("underlay", "channels", {"min_rate": 0.0}),
 }
-RECEIVED = ("noise", "interference_limit")
+RECEIVED = ("noise", "interference_limit", "far_gain")
 
 
 def draw(kind, size=2):
@@ -44,13 +47,16 @@ class TestEverySolver:
 
     def test_path_loss_changes_nothing_at_the_same_snr(self, solver, kind):
         problem = draw(kind)
-        quieter = {name: 1e-15 * v for name, v in problem.keywords().items() if name in RECEIVED}
-        faint = problem.replace(gain=1e-15 * problem.gain, **quieter)
+        quieter = {name: 1e-16 * v for name, v in problem.keywords().items() if name in RECEIVED}
+        faint = problem.replace(
+            gain=(1e-8 if kind.FORM.COMPLEX else 1e-16) * problem.gain, **quieter
+        )
         np.testing.assert_allclose(faint.value(solver(faint)), problem.value(solver(problem)), 1e-3)
 
     def test_complex_gains_count_by_their_squared_magnitude(self, solver, kind):
         problem = draw(kind)
-        imaginary = problem.replace(gain=1j * np.sqrt(problem.gain))
+        h = problem.gain if kind.FORM.COMPLEX else np.sqrt(problem.gain)
+        imaginary = problem.replace(gain=1j * h)
         reached = problem.value(solver(imaginary))
         np.testing.assert_allclose(reached, problem.value(solver(problem)), 1e-3)
 
