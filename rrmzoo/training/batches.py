@@ -1,5 +1,6 @@
 """Turning problems into training batches."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,9 @@ from rrmzoo.models.allocation_model import AllocationModel, Batch
 from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.registry import Method, as_allocator
+from solvers.support.memory import require_memory
+
+_BYTES_A_TRAINED_VALUE = 200
 
 
 def training_data(
@@ -19,6 +23,9 @@ def training_data(
     actual: Problem | None = None,
 ) -> Batch:
     """Return the first `count` samples as one large batch; arguments as in `finetune`."""
+    in_a_step = min(count, model.batch_size(problem)) * model.copies
+    needed = _BYTES_A_TRAINED_VALUE * in_a_step + 8 * count * (1 + model.lookback)
+    require_memory(needed * math.prod(problem.shape[1:]), f"training on {problem!r}")
     data = {"x": model.inputs_for(problem[:count])}
     scored = problem if actual is None else actual
     if labels is not None:

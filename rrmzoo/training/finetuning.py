@@ -19,14 +19,12 @@ from rrmzoo.training.validation import LUCK, clearly_better, merits, training_co
 from solvers.arrays import FloatArray
 from solvers.problems import Problem
 from solvers.registry import Method
-from solvers.support.memory import require_memory
 from solvers.support.options import checked_count, optional_positive
 
 DEFAULT_MINUTES = 2.0
 _VALIDATIONS = 20
 _STEPS_THAT_REPAY_XLA = 300
 _SNR_REACH_DB = 10.0
-_BYTES_A_TRAINED_VALUE = 200
 
 
 def _budget(minutes: float | None, steps: int | None) -> Budget:
@@ -102,8 +100,6 @@ def finetune(
         check_aligned(problem, actual)
     count = training_count(model, problem)
     size = min(count, model.batch_size(problem))
-    needed = _BYTES_A_TRAINED_VALUE * size * model.copies + 8 * count * (1 + model.lookback)
-    require_memory(needed * math.prod(problem.shape[1:]), f"fine-tuning on {problem!r}")
     data = training_data(model, problem, count, labels, actual)
     held_out = (problem if actual is None else actual)[count:]
     tuned = model.clone()

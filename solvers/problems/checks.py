@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from solvers.arrays import FloatArray, as_real
+from solvers.arrays import as_real
 from solvers.errors import InputError
 from solvers.problems.objectives import Objective
 from solvers.support.memory import require_memory
@@ -138,11 +138,18 @@ def checked_field(
     return kept
 
 
-def check_snr(gain: NDArray, noise: FloatArray, max_power: FloatArray) -> None:
-    """Refuse SNRs that no radio has and that would overflow float32."""
-    peak = np.abs(gain).max() ** 2 if gain.dtype.kind == "c" else gain.max()
-    with np.errstate(divide="ignore"):
-        snr_db = 10 * (np.log10(peak) + np.log10(max_power.max()) - np.log10(noise.min()))
+def check_snr(gain: NDArray, noise: NDArray, max_power: NDArray) -> None:
+    """Refuse SNRs that no radio has and that would overflow float32. All have a sample axis."""
+    gain, noise, max_power = (array.reshape(len(gain), -1) for array in (gain, noise, max_power))
+    gain = np.square(np.abs(gain)) if gain.dtype.kind == "c" else gain
+
+    def peak_db(axis: int | None) -> float:
+        with np.errstate(divide="ignore"):
+            logs = np.log10([gain.max(axis), max_power.max(axis), noise.min(axis)])
+        return 10 * np.max(logs[0] + logs[1] - logs[2])
+
+    if (snr_db := peak_db(None)) > MAX_SNR_DB:  # a quick bound, which may hold in no one sample
+        snr_db = peak_db(1)
     if snr_db > MAX_SNR_DB:
         raise InputError(
             f"gain * max_power / noise reaches {snr_db:.0f} dB, past the limit of "

@@ -74,7 +74,7 @@ class ProblemData(Generic[F]):
             self._settings["objective"] = chosen.name if chosen.built_in else chosen
         for name, given in keywords.items():
             self._take(name, given)
-        check_snr(batch, self._arrays["noise"], self._arrays["max_power"])
+        check_snr(batch, *map(self._field, ("noise", "max_power")))
         check_consistent(self.objective, self._arrays)
 
     def _take(self, name: str, given: Any) -> None:
@@ -115,6 +115,9 @@ class ProblemData(Generic[F]):
 
     def _expected_shape(self) -> str:
         return f"(sample, {', '.join(self.AXES)})"
+
+    def _field(self, name: str) -> NDArray:
+        return _broadcast(self._arrays[name], self.FIELDS[name].shape(self.shape))
 
     def _per_sample(self, name: str) -> bool:
         return self._arrays[name].ndim == len(self.FIELDS[name].shape(self.shape))
@@ -177,10 +180,7 @@ class ProblemData(Generic[F]):
 
     def fields(self) -> dict[str, Any]:
         """Return `gain` and the keywords, the numeric ones broadcast to every sample and link."""
-        arrays = {
-            name: _broadcast(array, self.FIELDS[name].shape(self.shape))
-            for name, array in self._arrays.items()
-        }
+        arrays = {name: self._field(name) for name in self._arrays}
         return {"gain": as_real(self._gain)} | arrays | self._settings
 
     def as_given(self, batched: NDArray) -> NDArray:
