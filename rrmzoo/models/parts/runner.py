@@ -62,8 +62,10 @@ def _trace(model: Any, kind: type[Problem]) -> Callable[[NDArray], NDArray]:
 
     shapes = (model.inputs_at(model.example(size, kind), slice(0, 1)).shape for size in (3, 4))
     spec = tf.TensorSpec(free_shape(*shapes), tf.float32)
-    graph = tf.function(model.call, autograph=False).get_concrete_function(spec)
-    return lambda x: graph(tf.constant(x)).numpy()
+    by_shape = tf.function(float32()(model.call), autograph=False)
+    graph = by_shape.get_concrete_function(spec)
+    # A form may pack into more axes than the example's, as OFDMA's does with weights.
+    return lambda x: (graph if x.ndim == spec.shape.rank else by_shape)(tf.constant(x)).numpy()
 
 
 class Runner:
