@@ -50,8 +50,9 @@ def _retrained(
             f"start before the trajectory's end at {len(trajectory)}; set them in Retraining."
         )
     retrainer = Retrainer(model, plan.labels, plan.steps, plan.learning_rate, plan.seed)
-    serving, window = model.clone(), Window(model.PROBLEM, plan.window)
-    power, served, swaps = np.zeros(trajectory.power_shape), np.zeros(len(trajectory), bool), []
+    serving, window = model.clone(), Window(plan.window)
+    power = np.zeros(trajectory.power_shape, trajectory.dtype)
+    served, swaps = np.zeros(len(trajectory), bool), []
 
     def serve(first: int, stop: int) -> None:
         if first < min(stop, len(trajectory)):
@@ -72,7 +73,8 @@ def _retrained(
             swaps.append(end if offline else now + plan.duration)
     serve(end, len(trajectory))
     in_time = {swap for swap in swaps if swap < len(trajectory)}
-    return Trace(trajectory.sum_rate(power), best, served, tuple(sorted(in_time)))
+    value = np.where(served, trajectory.value(power), 0.0)
+    return Trace(value, best, served, tuple(sorted(in_time)), trajectory.minimised)
 
 
 def follow(
@@ -94,9 +96,10 @@ def follow(
     checked_choice("scheme", scheme, SCHEMES)
     trajectory = trajectory[:]
     allocate = allocator(method, trajectory)
-    best = trajectory.sum_rate(allocator(yardstick, trajectory)(trajectory))
+    best = trajectory.value(allocator(yardstick, trajectory)(trajectory))
     if scheme == "none":
-        return Trace(trajectory.sum_rate(allocate(trajectory)), best, np.ones(len(best), bool))
+        value, served = trajectory.value(allocate(trajectory)), np.ones(len(best), bool)
+        return Trace(value, best, served, minimised=trajectory.minimised)
     model = getattr(allocate, "__self__", method)
     return _retrained(model, trajectory, retraining or Retraining(), scheme == "offline", best)
 

@@ -19,21 +19,28 @@ class Trace:
     """What an allocator achieved at each sample of a trajectory.
 
     Attributes:
-        rate: Its sum rate, which is zero while it does not serve.
-        best: The yardstick's sum rate.
+        rate: Its objective, by default the sum rate; zero while it does not serve.
+        best: The yardstick's objective.
         served: Whether it gave an answer.
         swaps: The samples at which retrained weights began to serve.
+        minimised: Whether a lower objective is better.
     """
 
     rate: FloatArray
     best: FloatArray
     served: BoolArray
     swaps: tuple[int, ...] = ()
+    minimised: bool = False
 
     @property
     def relative(self) -> FloatArray:
-        """Equation 15, as a fraction. Where the yardstick gets nothing, any answer matches it."""
-        return np.divide(self.rate, self.best, out=1.0 * self.served, where=self.best > 0)
+        """Equation 15: 1 less the share by which it falls short of the yardstick, of either sign.
+
+        Where the yardstick gets nothing, any answer matches it. Out of service it is zero.
+        """
+        lead = (self.best - self.rate) if self.minimised else (self.rate - self.best)
+        share = np.divide(lead, np.abs(self.best), out=np.zeros(len(lead)), where=self.best != 0)
+        return np.where(self.served, 1.0 + share, 0.0)
 
     def moving(self, window: int = WINDOW) -> FloatArray:
         """Return equation 16: the mean of `relative` over the latest `window` samples."""

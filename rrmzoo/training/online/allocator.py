@@ -7,6 +7,9 @@ import math
 import threading
 from typing import Self
 
+from numpy.typing import NDArray
+
+from rrmzoo.channels.site import remember_site
 from rrmzoo.models.allocation_model import AllocationModel
 from rrmzoo.training.finetuning import record_outcome
 from rrmzoo.training.online.retraining import FEWEST_SAMPLES, Retrainer, solved, trainable
@@ -14,7 +17,6 @@ from rrmzoo.training.online.standby import Standby
 from rrmzoo.training.online.window import Stretch, Window
 from rrmzoo.training.validation import merit
 from solvers import InputError, Problem
-from solvers.arrays import FloatArray
 from solvers.registry import SOLVERS, Allocator, Method, as_allocator
 from solvers.support.options import checked_count
 
@@ -42,7 +44,7 @@ class OnlineAllocator:
 
     Args:
         labels: A solver to imitate, or its name. Without one, the objective trains.
-        window: How many of the latest samples it keeps, within 64 MiB.
+        window: How many of the latest samples it keeps, within 64 MiB or 16 samples.
         steps: Gradient steps in a round, after each of which there may be a swap.
         learning_rate: Adam's peak rate in a round, instead of the model's `FINETUNE_RATE`.
         yardstick: The solver that `relative_rate` refers to; None saves its time.
@@ -71,17 +73,21 @@ class OnlineAllocator:
             raise InputError(f"window must be at least {FEWEST_SAMPLES} samples, not {window}.")
         self._stop = threading.Event()
         self._retrainer = Retrainer(model, labels, steps, learning_rate, seed, self._pause)
-        self._yardstick = None if yardstick is None else as_allocator(yardstick, model.example())
+        example = model.example()
+        self._yardstick = None if yardstick is None else as_allocator(yardstick, example)
         for name, solver in SOLVERS.items():  # loads or compiles their kernels
-            if any(given in (name, solver, solver.function) for given in (labels, yardstick)):
-                solver(model.example())
+            used = any(given in (name, solver, solver.function) for given in (labels, yardstick))
+            if used and example.objective.built_in:
+                solver(example)
         self.name = f"online {model.name}"
         self.rounds = self.swaps = self.failures = 0
         self.relative_rate: float | None = None
         self.error: Exception | None = None
         self._standby = Standby(model)
-        self._window = Window(model.PROBLEM, window)
+        self._window = Window(window)
         self._adapted: tuple[Problem, dict[str, float]] | None = None
+        self._latest: Problem | None = None
+        self._starved = False
         self._round_ended = threading.Condition()
         self._thread: threading.Thread | None = None
         gc.collect()  # tracing has made a full pass due, and a call would pay for it
@@ -105,8 +111,8 @@ class OnlineAllocator:
         counts = f"{self.swaps} swaps and {self.failures} failures in {self.rounds} rounds"
         return f"<{self.name}: relative rate {rate}, {counts}>"
 
-    def allocate(self, problem: Problem) -> FloatArray:
-        """Return watts from the serving weights, and keep the samples to train on.
+    def allocate(self, problem: Problem) -> NDArray:
+        """Return the allocation of the serving weights, and keep the samples to train on.
 
         Safe to call from several threads. For a model that looks back, calls are one stream in
         time order, so a sample follows those of the call before.
@@ -124,6 +130,8 @@ class OnlineAllocator:
             copy = model.clone()
         if self._adapted is not None:
             record_outcome(copy, *self._adapted)
+        if self._latest is not None:
+            remember_site(copy, self._latest)
         return copy
 
     def wait(self, rounds: int, timeout: float = 60.0) -> bool:
@@ -147,6 +155,7 @@ class OnlineAllocator:
                 used, eager, paid = self._window.added, False, False
                 try:
                     if not (stretches := list(filter(trainable, self._window.stretches()))):
+                        self._report_starving()
                         continue
                     paid = self._round(stretches)
                     eager = paid or fruitless < _PATIENCE
@@ -156,6 +165,14 @@ class OnlineAllocator:
                 with self._round_ended:
                     self.rounds += 1
                     self._round_ended.notify_all()
+
+    def _report_starving(self) -> None:
+        """Say so, once, if the window is full and still has nothing to train on."""
+        if self._window.added >= 2 * len(self._window) and not self._starved:
+            self._starved = True
+            _LOG.warning(
+                "%s cannot retrain: its window holds too few samples of any one size.", self.name
+            )
 
     def _recover(self, error: Exception) -> None:
         if repr(error) != repr(self.error):
@@ -168,7 +185,7 @@ class OnlineAllocator:
         """Train, swap if that is better, and return whether the gain was worth the time."""
         with self._standby.serving() as model:
             verdict = self._retrainer.round(stretches, model)
-        latest = stretches[-1].problem
+        latest = self._latest = stretches[-1].problem
         if verdict.better:
             self._standby.swap(self._retrainer.student)
             self.swaps += 1

@@ -1,5 +1,6 @@
 """The training half of the dual-model scheme: rounds of fine-tuning on a moving window."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -10,17 +11,17 @@ from numpy.typing import NDArray
 
 from rrmzoo.models.allocation_model import AllocationModel, Batch, require_model
 from rrmzoo.training.batches import endless_batches, training_data
-from rrmzoo.training.learner import Budget, Learner
-from rrmzoo.training.online.window import Layout, Stretch
+from rrmzoo.training.learner import Budget, Learner, own_loss
+from rrmzoo.training.online.window import FEWEST_LARGE, MAX_WINDOW_VALUES, Layout, Stretch
 from rrmzoo.training.validation import clearly_better, merits, training_count
 from solvers import InputError, Problem, equal_power
 from solvers.arrays import FloatArray
+from solvers.problems.objectives import Objective
 from solvers.registry import Allocator, Method, as_allocator
 from solvers.support.options import checked_count, optional_positive
 
 FEWEST_SAMPLES = 64
 """The samples of one size that a round needs, unless they are very large."""
-_LARGE_GAINS = 2**22
 _MOST_HELD_OUT = 1000
 """Keeps the wait short before samples of a new environment are trained on."""
 _GAINS_A_SOLVE = 2**12
@@ -37,24 +38,30 @@ class Verdict:
 
 def trainable(stretch: Stretch) -> bool:
     """Return whether a stretch has enough samples to train on and to judge by."""
-    samples = len(stretch.problem)
-    return samples >= FEWEST_SAMPLES or (samples >= 4 and stretch.problem.gain.size >= _LARGE_GAINS)
+    large = stretch.values >= MAX_WINDOW_VALUES // 2
+    return len(stretch.problem) >= (FEWEST_LARGE if large else FEWEST_SAMPLES)
 
 
-def solved(solver: Allocator, problem: Problem, pause: Callable[[], None]) -> FloatArray:
-    """Return a solver's batched powers, calling `pause` every few samples."""
-    power = np.empty(problem.power_shape)
+def solved(solver: Allocator, problem: Problem, pause: Callable[[], None]) -> NDArray:
+    """Return a solver's batched allocation, calling `pause` every few samples."""
+    power = np.empty(problem.power_shape, problem.dtype)
     for rows in problem.pieces(max(1, _GAINS_A_SOLVE // math.prod(problem.shape[1:]))):
         pause()
         power[rows] = problem[rows].checked_power(solver(problem[rows]))
     return power
 
 
+def _own_objective(problem: Problem) -> str | None:
+    """Return the key of a user's objective, which a batch cannot carry as it does a built-in."""
+    return None if problem.objective.built_in else problem.objective.key
+
+
 class Retrainer:
     """Trains a copy of a model, the student, round after round. One seed gives one result.
 
-    Everything is traced on creation, so that a round never holds the interpreter for long. The
-    newest samples are held out; the window only moves on, so no round has trained on them.
+    All is traced on creation, so that no round holds the interpreter for long; only a user's own
+    objective must wait for its first round. The newest samples are held out; the window only
+    moves on, so no round has trained on them.
 
     Args:
         labels: A solver whose powers to imitate; each sample is solved once. Without it, the
@@ -81,13 +88,18 @@ class Retrainer:
         given_rate = optional_positive("learning_rate", learning_rate)
         self._learning_rate = given_rate or model.FINETUNE_RATE
         self._rng, self._pause = np.random.default_rng(seed), pause
-        self._labels: dict[Layout, tuple[NDArray[np.int64], FloatArray]] = {}
+        self._labels: dict[Layout, tuple[NDArray[np.int64], NDArray]] = {}
         self.student = model.clone()
-        # XLA would compile again for each new size, and keep every program.
-        self._learner = Learner(self.student, xla=None not in model.sizes)
+        self._own: str | None = None
+        self._learner = self._new_learner(None)
         self._fresh_optimiser = [v.numpy() for v in self._learner.optimizer.variables]
         self._trace()
         self.restart(model)
+
+    def _new_learner(self, own: Objective | None) -> Learner:
+        # XLA would compile again for each new size, and keep every program.
+        loss = functools.partial(own_loss, objective=own)
+        return Learner(self.student, loss, xla=None not in self.student.sizes)
 
     def _trace(self) -> None:
         """Take a step on examples. Two that differ make the graph take any size."""
@@ -109,7 +121,7 @@ class Retrainer:
         """Return how many leading samples of a stretch are not held out."""
         return max(training_count(self.student, problem), len(problem) - _MOST_HELD_OUT)
 
-    def _labelled(self, stretch: Stretch, count: int) -> FloatArray | None:
+    def _labelled(self, stretch: Stretch, count: int) -> NDArray | None:
         """Return the first `count` samples' labels, solving those that have none yet."""
         if self._solver is None:
             return None
@@ -146,13 +158,23 @@ class Retrainer:
         return np.concatenate(scores)
 
     def round(self, stretches: list[Stretch], serving: AllocationModel) -> Verdict:
-        """Train the student on `trainable` stretches, and judge it against `serving`."""
-        for _, loss in self._learner.run(
-            self._batches(stretches), self._budget, self._learning_rate
-        ):
+        """Train the student on `trainable` stretches, and judge it against `serving`.
+
+        It must be better under the latest stretch's objective, and worse under no other.
+        """
+        latest = stretches[-1].problem
+        if (own := _own_objective(latest)) != self._own:
+            self._own, self._learner = own, self._new_learner(latest.objective if own else None)
+        batches = self._batches([s for s in stretches if _own_objective(s.problem) == own])
+        for _, loss in self._learner.run(batches, self._budget, self._learning_rate):
             if not math.isfinite(loss):
                 raise FloatingPointError("retraining diverged; lower learning_rate.")
             self._pause()
-        old, new = (self._merits(model, stretches) for model in (serving, self.student))
-        better = clearly_better(stretches[0].problem, new, old)
+        scores = {}
+        for key, problem in {s.problem.objective.key: s.problem for s in stretches}.items():
+            alike = [stretch for stretch in stretches if stretch.problem.objective.key == key]
+            scores[key] = problem, self._merits(serving, alike), self._merits(self.student, alike)
+        _, old, new = scores[latest.objective.key]
+        harmed = any(clearly_better(*score) for score in scores.values())
+        better = clearly_better(latest, new, old) and not harmed
         return Verdict(float(old.mean()), float(new.mean()), better)

@@ -4,7 +4,7 @@ import math
 import threading
 from collections import defaultdict, deque
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,12 @@ from solvers.arrays import FloatArray
 from solvers.problems import Problem
 
 MAX_WINDOW_VALUES = 2**23
-"""The most numbers that a window holds, however few samples they make: 64 MiB."""
+"""The most numbers that a window holds, 64 MiB, unless they make fewer than `FEWEST_LARGE`."""
+FEWEST_LARGE = 16
+"""The fewest samples to train on and to judge by, however large they are."""
 
-Layout: TypeAlias = tuple[tuple[str, tuple[int, ...] | str], ...]
-"""Each of a problem's fields, with its shape in one sample or, for a setting, its value."""
+Layout: TypeAlias = tuple[type[Problem], str, tuple[tuple[str, tuple[int, ...]], ...]]
+"""A problem's class, its objective's `key`, and each array's name and shape in one sample."""
 
 
 @dataclass(frozen=True)
@@ -31,34 +33,35 @@ class Stretch:
     problem: Problem
     serials: NDArray[np.int64]
 
-
-def _flattened(problem: Problem) -> tuple[Layout, FloatArray]:
-    """Return a copy with one row a sample, which keeps no larger array alive."""
-    fields, count = problem.fields(), len(problem)
-    layout = tuple((name, f if isinstance(f, str) else f.shape[1:]) for name, f in fields.items())
-    rows = [field.reshape(count, -1) for field in fields.values() if not isinstance(field, str)]
-    return layout, np.concatenate(rows, axis=1)
+    @property
+    def values(self) -> int:
+        """How many numbers it takes in the window."""
+        return len(self.problem) * sum(math.prod(shape) for _, shape in self.layout[2])
 
 
 class Window:
     """The latest `samples` samples of calls of any size. Safe to use from several threads."""
 
-    def __init__(self, kind: type[Problem], samples: int) -> None:
-        self.kind, self.samples = kind, samples
+    def __init__(self, samples: int) -> None:
+        self.samples = samples
         self.added = 0
         """How many samples it has ever kept."""
         self._lock = threading.Lock()
         # Plain tuples of arrays drop out of garbage collection, whose full passes stall callers.
         self._calls: deque[tuple[Layout, FloatArray]] = deque()
         self._held = self._values = 0
+        self._settings: dict[str, dict[str, Any]] = {}
+        """By an objective's key, the latest keywords that are no arrays: a user's function."""
 
     def __len__(self) -> int:
         return self._held
 
     def add(self, problem: Problem) -> None:
         """Keep a call's samples in place of the oldest."""
-        room = max(1, min(self.samples, MAX_WINDOW_VALUES // math.prod(problem.shape[1:])))
-        layout, rows = _flattened(problem if len(problem) <= room else problem[-room:])
+        room = min(
+            self.samples, max(FEWEST_LARGE, MAX_WINDOW_VALUES // math.prod(problem.shape[1:]))
+        )
+        layout, rows = self._flattened(problem if len(problem) <= room else problem[-room:])
         with self._lock:
             if self._calls and self._calls[-1][0] == layout:
                 layout = self._calls[-1][0]  # one copy serves them all
@@ -66,30 +69,43 @@ class Window:
             self.added += len(rows)
             self._held += len(rows)
             self._values += rows.size
-            while self._held > self.samples or self._values > MAX_WINDOW_VALUES:
-                self._drop_oldest()
+            while (count := self._surplus()) > 0:
+                self._drop_oldest(count)
 
-    def _drop_oldest(self) -> None:
+    def _surplus(self) -> int:
+        """Return how many samples of the oldest call must go."""
+        oldest = self._calls[0][1]
+        over = math.ceil((self._values - MAX_WINDOW_VALUES) / oldest.shape[1])
+        return min(
+            len(oldest), max(self._held - self.samples, min(over, self._held - FEWEST_LARGE))
+        )
+
+    def _drop_oldest(self, count: int) -> None:
         layout, rows = self._calls.popleft()
-        over = math.ceil((self._values - MAX_WINDOW_VALUES) / rows.shape[1])
-        count = min(len(rows), max(self._held - self.samples, over))
         if count < len(rows):
             self._calls.appendleft((layout, rows[count:]))
         self._held -= count
         self._values -= count * rows.shape[1]
 
+    def _flattened(self, problem: Problem) -> tuple[Layout, FloatArray]:
+        """Return a copy with one row a sample, which keeps no larger array alive."""
+        fields, key = problem.fields(), problem.objective.key
+        arrays = {name: f for name, f in fields.items() if isinstance(f, np.ndarray)}
+        self._settings[key] = {name: f for name, f in fields.items() if name not in arrays}
+        shapes = tuple((name, array.shape[1:]) for name, array in arrays.items())
+        rows = [array.reshape(len(problem), -1) for array in arrays.values()]
+        return (type(problem), key, shapes), np.concatenate(rows, axis=1)
+
     def _rebuilt(self, layout: Layout, parts: list[FloatArray]) -> Problem:
-        rows, fields = np.concatenate(parts), {}
-        for name, shape in layout:
-            if not isinstance(shape, str):
-                field, rows = np.split(rows, [math.prod(shape)], axis=1)
-                fields[name] = field.reshape(-1, *shape)
-        settings = {name: value for name, value in layout if isinstance(value, str)}
-        return self.kind(**fields, **settings)  # type: ignore[arg-type]
+        (kind, key, shapes), rows, fields = layout, np.concatenate(parts), {}
+        for name, shape in shapes:
+            field, rows = np.split(rows, [math.prod(shape)], axis=1)
+            fields[name] = field.reshape(-1, *shape)
+        return kind.from_fields(fields | self._settings[key])
 
     def continued(self, problem: Problem, lookback: int) -> Problem:
         """Return `problem` after up to `lookback` of the latest samples that are like it."""
-        layout, rows = _flattened(problem)
+        layout, rows = self._flattened(problem)
         parts = [rows]
         with self._lock:
             for earlier_layout, earlier in reversed(self._calls):

@@ -168,3 +168,47 @@ def test_memory_stays_flat_and_bad_input_is_refused():
     ):
         with pytest.raises(solvers.InputError, match=message):
             misuse()
+
+
+class OneLevel(AllocationModel):
+    """Scales the pattern of equal power by one learned number."""
+
+    PROBLEM = solvers.Interference
+
+    def __init__(self, **kwargs):
+        super().__init__(sizes=(None, None), **kwargs)
+        self.logit = self.add_weight((), "zeros")
+        self.build()
+
+    def propose(self, x, training=False):
+        return 0.3 * keras.ops.sigmoid(self.logit) * self.form(x).even()
+
+
+class OneBeamLevel(OneLevel):
+    PROBLEM = solvers.Beamforming
+
+
+def test_retrains_on_a_users_own_objective_and_remembers_the_site():
+    def spent(xp, rates, power):
+        return xp.sum(power, axis=-1) - 10.0
+
+    objective = solvers.Objective(spent, minimised=True)
+    problem = rrmzoo.generate("rayleigh", samples=80, links=3).replace(objective=objective)
+    model = OneLevel()
+    with rrmzoo.OnlineAllocator(model, yardstick=None, steps=5, learning_rate=0.1) as online:
+        before = online.allocate(problem)
+        assert online.wait(1)
+    assert online.error is None and (online.allocate(problem) < 0.95 * before).all()
+    assert online.snapshot().card["site"]["objective"] == "minimise spent"
+
+
+@pytest.mark.parametrize("labels", [None, "matched_filter"])
+def test_beams_retrain_and_age(labels):
+    problem = rrmzoo.generate("miso", samples=120, snr_db=-10)
+    plan = rrmzoo.ageing.Retraining(80, 1, 10, 5, labels=labels, learning_rate=0.1)
+    frozen, dual = (
+        rrmzoo.ageing.follow(OneBeamLevel(), problem, scheme, plan, "matched_filter")
+        for scheme in ("none", "dual")
+    )
+    np.testing.assert_allclose(dual.rate[:90], frozen.rate[:90], rtol=1e-5)
+    assert (dual.rate[90:] > 1.05 * frozen.rate[90:]).all()
