@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", metavar="DIR", type=Path, required=True, help="run again to resume"
     )
     parser.add_argument("--method", default="solve", help="a solver's name (default: solve)")
+    parser.add_argument("--effort", type=float, help="for solve: how much to search (default: 1)")
     parser.add_argument("--tol", type=float, help="for a solver that takes it")
     parser.add_argument("--time-limit", type=float, help="seconds a sample, for certify")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a running `dask scheduler`")
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     """Label what the folder still lacks."""
     check_output(args.output, [args.file], None)
-    given = {"tol": args.tol, "time_limit": args.time_limit}
+    given = {"effort": args.effort, "tol": args.tol, "time_limit": args.time_limit}
     options = {name: value for name, value in given.items() if value is not None}
     solver_named(args.method, options)  # refuses a bad method or option before the file is read
     with reading.streamed_problem(args.file, args, implied_problem(args.method)) as source:

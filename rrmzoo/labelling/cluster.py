@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
+from rrmzoo.labelling import remote
 from solvers.errors import InputError, SolverError
 
 try:
+    import cloudpickle
     import dask
     import distributed
     from dask.system import CPU_COUNT
@@ -27,7 +29,11 @@ _LOCAL_SETTINGS = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.system-monitor.interval": "5s",
+    # A terminal's Ctrl-C reaches the workers too, and each would print a traceback.
+    "distributed.worker.preload": ["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
 }
+_QUIET_TRACKER = "ignore::UserWarning:multiprocessing.resource_tracker"
+"""After a forced exit, that process removes the workers' locks, and need not say so."""
 
 
 def _restore_environment(saved: dict[str, str]) -> None:
@@ -39,6 +45,7 @@ def _restore_environment(saved: dict[str, str]) -> None:
 def _local_cluster(stack: ExitStack, workers: int) -> Any:
     """Start single-threaded worker processes. Every port is a free one on loopback."""
     stack.callback(_restore_environment, dict(os.environ))  # Dask sets the workers' variables here
+    os.environ.setdefault("PYTHONWARNINGS", _QUIET_TRACKER)
     stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
     cluster = distributed.LocalCluster(
         n_workers=workers,
@@ -84,17 +91,21 @@ def results(
     """
     running = distributed.as_completed(loop=client.loop)
     keys: dict[Any, Key] = {}
+    release, run = remote.portable_functions()
+    wanted = release()
     try:
         while True:
             window = _TASKS_A_THREAD * max(1, threads(client))
             while len(keys) < window and (task := next(tasks, None)):
-                future = client.submit(function, *task[1], pure=False)
+                future = client.submit(
+                    run, wanted, cloudpickle.dumps((function, task[1])), pure=False
+                )
                 keys[future] = task[0]
                 running.add(future)
             if not keys:
                 return
             for future in running.next_batch():
-                yield keys.pop(future), future.result()
+                yield keys.pop(future), remote.result_of(future.result(), wanted)
     except (distributed.KilledWorker, CommClosedError, distributed.CancelledError) as error:
         raise SolverError(
             f"the cluster was lost ({type(error).__name__}). Finished shards are kept; "

@@ -21,6 +21,17 @@ def samples_at_once(source: Problem | Source) -> int:
     return max(1, SHARD_VALUES // math.prod(source.shape[1:]))
 
 
+def _behaviour(problem: Problem) -> str:
+    """Describe a user's objective by its values on fixed input, since its code may be edited."""
+    form = problem[:1].form()
+    shape = (8, form.rates(form.even()).shape[1])
+    rates, power = (
+        np.geomspace(1e-2, 10, 2 * math.prod(shape)).reshape(*shape, 2).transpose(2, 0, 1)
+    )
+    values = problem.objective.value(form, rates, 0.1 * power[::-1])
+    return " ".join([problem.objective.key, *(f"{value:.6g}" for value in values)])
+
+
 def digest(source: Problem | Source, progress: bool = False) -> str:
     """Read every sample once, which refuses a bad one before long work, and return a digest."""
     digests: dict[str, Any] = defaultdict(hashlib.sha256)
@@ -34,8 +45,12 @@ def digest(source: Problem | Source, progress: bool = False) -> str:
             except InputError as error:
                 raise InputError(f"counting from sample {start}, {error}") from error
             for name, value in part.fields().items():
-                text = isinstance(value, str)
-                digests[name].update(value.encode() if text else np.ascontiguousarray(value))
+                if name == "objective" and not part.objective.built_in:
+                    digests[name] = hashlib.sha256(_behaviour(part).encode())
+                elif isinstance(value, np.ndarray):
+                    digests[name].update(np.ascontiguousarray(value))
+                else:
+                    digests[name].update(str(value).encode())
             bar.update(len(part))
     summary = [part.NAME, source.shape, sorted((n, d.hexdigest()) for n, d in digests.items())]
     return hashlib.sha256(repr(summary).encode()).hexdigest()

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
 from tqdm import tqdm
 
 from rrmzoo.files import Source, check_output, open_problem
 from rrmzoo.labelling.digest import digest, samples_at_once
 from rrmzoo.labelling.folder import Folder, Manifest
-from solvers.arrays import FloatArray
 from solvers.errors import InputError, SolverError
 from solvers.problems import Problem
 from solvers.registry import SOLVERS, Solver
@@ -39,7 +39,7 @@ def solver_named(method: str, options: dict[str, Any]) -> Solver:
     return dataclasses.replace(solver, function=functools.partial(solver.function, **options))
 
 
-def _solve_shard(method: str, options: dict[str, Any], rows: slice, part: Problem) -> FloatArray:
+def _solve_shard(method: str, options: dict[str, Any], rows: slice, part: Problem) -> NDArray:
     try:
         return solver_named(method, options)(part).reshape(part.power_shape)
     except SolverError as error:
@@ -85,11 +85,11 @@ def label(
     shard_samples: int | None = None,
     progress: bool = True,
 ) -> int:
-    """Write a solver's powers for every sample to `folder`, resuming where it left off.
+    """Write a solver's allocation for every sample to `folder`, resuming where it left off.
 
     Args:
         source: A problem, a saved problem's path, or what `rrmzoo.files.open_problem` yields.
-        options: The solver's own numeric keywords, such as `tol`.
+        options: The solver's own numeric keywords, such as `effort` or `tol`.
         scheduler: The address of a Dask scheduler. Without it, local processes do the work.
         workers: How many local processes; by default, one a core.
         shard_samples: Samples in a shard, which is the most that a killed worker loses.

@@ -5,6 +5,7 @@ import sys
 import time
 import tracemalloc
 
+import cloudpickle
 import h5py
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ import solvers
 from rrmzoo.channels import generate
 from rrmzoo.cli.main import main
 from rrmzoo.files import open_problem
-from rrmzoo.labelling import cluster, label, load_labels
+from rrmzoo.labelling import cluster, label, load_labels, remote
 from solvers import InputError
 
 psutil = pytest.importorskip("psutil")
@@ -151,3 +152,37 @@ def test_bad_input_is_refused_before_a_folder_is_made(run, tmp_path):
         label(PROBLEM, tmp_path)
     with pytest.raises(InputError, match="not a folder of labels"):
         load_labels(tmp_path)
+
+
+def test_beams_and_neighbour_lists_are_labelled_whole(client, tmp_path):
+    dense = generate("ad-hoc", samples=5)
+    lists = solvers.SparseInterference.from_matrix(dense.gain, 3, noise=1e-13, max_power=0.2)
+    for problem in generate("miso", samples=5), lists:
+        problem.save(path := tmp_path / f"{problem.NAME}.npz")
+        out = tmp_path / problem.NAME
+        label(path, out, "equal_power", scheduler=client.scheduler.address, progress=False)
+        assert np.array_equal(load_labels(out, of=problem), solvers.equal_power(problem))
+
+
+def test_a_users_objective_is_told_apart_by_what_it_computes(run):
+    def priced(price):
+        objective = solvers.Objective(lambda xp, rates, power: xp.sum(rates - price * power, -1))
+        return generate("rayleigh", samples=3).replace(objective=objective)
+
+    assert [run(priced(1), "equal_power"), run(priced(1), "equal_power")] == [3, 0]
+    with pytest.raises(InputError, match="other channels or limits"):
+        run(priced(2), "equal_power")
+
+
+def test_a_worker_with_another_rrmzoo_or_none_is_named(run, client, monkeypatch):
+    _, task = remote.portable_functions()
+    older = "0.0.1 (solvers 00000000)"
+    monkeypatch.setattr(remote, "portable_functions", lambda: (lambda: older, task))
+    with pytest.raises(InputError, match=r"worker has rrmzoo .* this is version 0\.0\.1"):
+        run()
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)('1 (solvers 1)', b''))"
+    bare = f"import sys; sys.modules['rrmzoo'] = sys.modules['solvers'] = None; {code}"
+    done = subprocess.run(
+        [sys.executable, "-c", bare], input=cloudpickle.dumps(task), capture_output=True
+    )
+    assert done.stdout.strip() == b"('release', None)"
