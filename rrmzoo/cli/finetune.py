@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import rrmzoo
-from rrmzoo.cli import delay, reading
+from rrmzoo.cli import delay, interrupts, reading
 from rrmzoo.evaluation.methods import implied_problem
 from rrmzoo.files import check_output
 
@@ -33,5 +33,6 @@ def run(args: argparse.Namespace) -> None:
     problem, actual = delay.observed_and_actual(problem, args.delay)
     budget = {"minutes": args.minutes, "steps": args.steps, "seed": args.seed}
     model = rrmzoo.load(args.model)
-    rrmzoo.finetune(model, problem, labels=labels, actual=actual, **budget).save(args.output)
+    with interrupts.keeping_work():
+        rrmzoo.finetune(model, problem, labels=labels, actual=actual, **budget).save(args.output)
     print(f"wrote {args.output}")

@@ -3,17 +3,18 @@
 import argparse
 import functools
 import importlib
-import logging
-import os
 import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
 
+from rrmzoo.cli import interrupts
+from rrmzoo.quiet import quiet_tensorflow
+
 COMMANDS = {
     "list": "show the presets, solvers and scenarios",
     "generate": "draw channels from a scenario",
-    "allocate": "compute powers with a preset, a .keras file or a solver",
+    "allocate": "allocate with a preset, a .keras file, an export or a solver",
     "compare": "score baselines, solvers and presets on a file",
     "sweep": "compare methods over a grid of a scenario's settings",
     "fairness": "score long-run rates over time slots, with and without proportional fairness",
@@ -35,19 +36,13 @@ def _join_negative_values(words: Sequence[str]) -> list[str]:
     return joined
 
 
-def _quiet_libraries() -> None:
-    """Keep TensorFlow's start-up lines from burying our own."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-    for name in ("tensorflow", "absl", "tf2onnx"):
-        logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
-
-
 def guarded(run: Callable[[argparse.Namespace], None], args: argparse.Namespace) -> int:
     """Run a command and return its exit status. A foreseen error is one line on stderr."""
     from solvers.errors import InputError, SolverError
+    from solvers.support.progress import Progress
 
-    _quiet_libraries()
+    quiet_tensorflow()
+    quietly, Progress.always = Progress.always, True
     note_once = functools.cache(lambda text: print(f"note: {text}", file=sys.stderr))
     try:
         with warnings.catch_warnings():
@@ -63,14 +58,18 @@ def guarded(run: Callable[[argparse.Namespace], None], args: argparse.Namespace)
         print(f"error: {cause}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        if interrupts.interrupted():
+            raise
         print("interrupted", file=sys.stderr)
-        return 130
+        return interrupts.STATUS
+    finally:
+        Progress.always = quietly
     return 0
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run `rrmzoo`. Only the chosen command's module is imported."""
-    words = _join_negative_values(sys.argv[1:] if argv is None else argv)
+def _run(argv: Sequence[str]) -> int:
+    """Parse and run a command. Only the chosen command's module is imported."""
+    words = _join_negative_values(argv)
     parser = argparse.ArgumentParser(
         prog="rrmzoo", description="Transmit powers from channel gains, by network or by solver."
     )
@@ -83,3 +82,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.set_defaults(run=module.run)
     args = parser.parse_args(words)
     return guarded(args.run, args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `rrmzoo` with these words or, as the process itself, with its command line."""
+    if argv is not None:
+        return _run(argv)
+    with interrupts.promptly():
+        return _run(sys.argv[1:])

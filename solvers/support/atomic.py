@@ -11,6 +11,9 @@ from solvers.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
+STAGING: set[str] = set()
+"""The staging folders in use, which a forced exit must remove."""
+
 
 @contextmanager
 def staging_folder(path: PathLike) -> Iterator[Path]:
@@ -20,8 +23,12 @@ def staging_folder(path: PathLike) -> Iterator[Path]:
         folder = tempfile.TemporaryDirectory(prefix=".rrmzoo-", dir=target.parent)
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror} ({target.parent}).") from error
-    with folder as name:
-        yield Path(name)
+    STAGING.add(folder.name)
+    try:
+        with folder as name:
+            yield Path(name)
+    finally:
+        STAGING.discard(folder.name)
 
 
 @contextmanager
