@@ -23,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--signature",
         choices=SIGNATURES,
         default=SIGNATURES[0],
-        help="full makes every numeric keyword an input, instead of fixing those that are constant",
+        help="full makes every numeric keyword an input, instead of fixing those that are "
+        "constant; link writes the step that one link of local_net runs",
     )
     parser.add_argument(
         "--like",

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rrmzoo.channels.snr_range import warn_outside_range
-from rrmzoo.exporting.formats import backend, format_of_file
+from rrmzoo.exporting.formats import ExportError, backend, format_of_file
 from rrmzoo.exporting.signature import Signature
 from solvers.arrays import as_complex
 from solvers.errors import InputError
@@ -24,10 +24,17 @@ _PIECE_VALUES = 2**16
 _BYTES_A_VALUE = 100
 
 
+def _cause(error: Exception) -> str:
+    """Return the first line of an error, of whatever class its runtime has."""
+    return str(error).strip().partition("\n")[0]
+
+
 def _card_and_signature(path: Path, text: str | bytes | None) -> tuple[dict[str, Any], Signature]:
     if text is None:
         raise InputError(f"{path} has no card, so rrmzoo.export did not write it.")
     card = json.loads(text)
+    if "link_step" in card:
+        raise InputError(f"{path} is one link's step; export without --signature link.")
     if "format_version" not in card:
         raise InputError(
             f"{path} was written by rrmzoo 0.1.0, which did not record what it serves. It still "
@@ -35,8 +42,6 @@ def _card_and_signature(path: Path, text: str | bytes | None) -> tuple[dict[str,
         )
     if card["format_version"] != FORMAT_VERSION:
         raise InputError(f"{path} is in format {card['format_version']}; upgrade rrmzoo.")
-    if "signature" not in card:
-        raise InputError(f"{path} holds a part of a model, not the whole path to an allocation.")
     return card, Signature(**card["signature"])
 
 
@@ -61,9 +66,10 @@ class Exported:
             self.card, self.signature = _card_and_signature(Path(path), text)
         except InputError:
             raise
-        except Exception as error:  # each runtime has errors of its own
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{path} is no readable {self._format} export: {cause}") from error
+        except Exception as error:
+            raise InputError(
+                f"{path} is no readable {self._format} export: {_cause(error)}"
+            ) from error
         self._called = self._warned = False
 
     def __repr__(self) -> str:
@@ -102,7 +108,12 @@ class Exported:
         return power
 
     def _piece(self, problem: Problem, fields: dict[str, Any]) -> NDArray:
-        power = self._run(self.signature.feeds(fields, problem.shape))["power"]
+        try:
+            power = self._run(self.signature.feeds(fields, problem.shape))["power"]
+        except Exception as error:
+            raise ExportError(
+                f"the {self._format} runtime fails on {problem!r}: {_cause(error)}"
+            ) from error
         if not math.isfinite(power.sum()):
             raise FloatingPointError(f"{self.name} gave NaN powers: float32 cannot hold its input.")
         # The file saw the budgets in float32, which may have rounded them up.

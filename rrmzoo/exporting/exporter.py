@@ -16,7 +16,7 @@ from solvers.support.options import checked_choice
 if TYPE_CHECKING:
     from rrmzoo.models.allocation_model import AllocationModel
 
-SIGNATURES = (DEFAULT, "full")
+SIGNATURES = (DEFAULT, "full", "link")
 
 
 def _write_checked(
@@ -74,13 +74,19 @@ def export(
         format: "savedmodel" (a folder), "onnx" or "litert". Without it, the path's suffix decides.
         like: A problem with the objective and the limits to serve. Without it, those that the
             model was tuned for, or else those of its preset's scenario.
-        signature: "full" makes every numeric keyword that the model serves an input.
+        signature: "full" makes every numeric keyword that the model serves an input. "link"
+            writes the step that one link of a `LocalNet` runs.
         keywords: Changes to those of the problem, such as `objective="power"` or `min_rate=1`.
     """
-    full = checked_choice("signature", signature, SIGNATURES) == "full"
+    if checked_choice("signature", signature, SIGNATURES) == "link":
+        from rrmzoo.exporting.link_step import export_link
+
+        if like is not None or keywords:
+            raise InputError("one link's step fixes nothing, so leave out like and the limits.")
+        return export_link(model, path, format)
     if not (like is None or isinstance(like, Problem)):
         raise InputError(f"like takes a problem, not a {type(like).__name__}; see rrmzoo.read.")
     with staged(path, format) as (draft, format):
-        report = _write_checked(model, draft, format, like, full, keywords)
+        report = _write_checked(model, draft, format, like, signature == "full", keywords)
     print(f"wrote {path} ({format}); {report}")
     return Path(path)

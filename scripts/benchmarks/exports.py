@@ -1,4 +1,4 @@
-"""Every preset in every export format: the cost of writing the file, and of running it."""
+"""The size-free presets in every export format: the cost of writing the file, and of running it."""
 
 import io
 import tempfile
@@ -10,37 +10,44 @@ from pathlib import Path
 import rrmzoo
 from benchmarks.shared.costs import command_rows, python_rows, sizes
 from benchmarks.shared.timing import Row, latencies_us
-from rrmzoo.exporting.formats import FORMATS, backend
+from rrmzoo.exporting import FORMATS, Exported
 from rrmzoo.presets.registry import PRESETS
 from solvers import Problem
 
-USUAL = 500
+USUAL = 200
+IN_EVERY_FORMAT = "interference_net"
+"""The others go to LiteRT alone, the quickest to run."""
 
 
-def _running_rows(case: str, format: str, path: Path, problem: Problem, aim: str) -> Iterator[Row]:
-    from rrmzoo.exporting.checking import inputs_of
-
-    run = backend(format).reload(path)
-    median, slowest = latencies_us(partial(run, inputs_of(problem[:1])), 500)
-    yield Row(case, "one sample, median µs", median, aim)
+def _running_rows(case: str, file: Exported, problem: Problem, in_keras: float) -> Iterator[Row]:
+    median, slowest = latencies_us(partial(file.allocate, problem[0]), 200)
+    yield Row(case, "one sample, median µs", median)
     yield Row(case, "one sample, 99th percentile µs", slowest)
-    for samples in sizes(USUAL):
-        batch = inputs_of(problem[:samples])
-        yield from python_rows(f"{case}, S = {samples:,}", partial(run, batch), 2)
+    yield Row(case, "one sample, × the speed of allocate", in_keras / median)
+    for samples in sizes(USUAL)[1:]:
+        yield from python_rows(
+            f"{case}, S = {samples:,}", partial(file.allocate, problem[:samples]), 1
+        )
 
 
 def rows() -> Iterator[Row]:
-    """Export, which checks the file against `allocate`, and run the reloaded file."""
+    """Export, which checks the file against `allocate`, and allocate through `Exported`."""
     for name, preset in PRESETS.items():
+        if any(preset.sizes) or not preset.trained:
+            continue
         model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * USUAL, 7)
-        for format, suffix in FORMATS.items():
+        in_keras, _ = latencies_us(partial(model.allocate, problem[0]), 50)
+        for format in FORMATS if name == IN_EVERY_FORMAT else ["litert"]:
             case = f"{name}, {format}"
-            aim = "aim 150" if name == "interference_net" and suffix else ""
             with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, f"model{suffix}")
+                path = Path(folder, f"model{FORMATS[format]}")
                 with redirect_stdout(io.StringIO()):
-                    write = partial(rrmzoo.export, model, path, format)
-                    written = python_rows(f"{case}, writing", write, 1)
+                    written = python_rows(
+                        f"{case}, writing", partial(rrmzoo.export, model, path), 1
+                    )
                 yield from written
-                yield from command_rows(f"{case}, writing", "export", name, "-o", path)
-                yield from _running_rows(case, format, path, problem, aim)
+                yield from _running_rows(case, Exported(path), problem, in_keras)
+                if name == IN_EVERY_FORMAT:
+                    problem[:USUAL].save(saved := Path(folder, "problem.npz"))
+                    words = ("allocate", path, saved, "-o", Path(folder, "power.npy"))
+                    yield from command_rows(f"{case}, S = {USUAL}", *words)
