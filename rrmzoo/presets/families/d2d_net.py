@@ -98,7 +98,7 @@ def _trials() -> tuple[Trial, ...]:
     def underlay(pairs: int, channels: int, side: int, objective: str, samples: int) -> Trial:
         draw = scenario("underlay", pairs=pairs, channels=channels, side=side, objective=objective)
         name = f"{objective}, K = {pairs}, M = {channels}, {side} m"
-        return Trial(name, draw, samples=samples, left_out=pairs > 6)
+        return Trial(name, draw, samples=samples, left_out=channels > 6)
 
     return (
         *(
@@ -113,6 +113,8 @@ def _trials() -> tuple[Trial, ...]:
         underlay(1, 4, 50, "rate", 500),
         underlay(4, 1, 120, "rate", 500),
         underlay(20, 8, 220, "rate", 50),
+        underlay(12, 4, 50, "rate", 200),
+        *(underlay(24, channels, 50, "rate", 80) for channels in (4, 6, 8)),
         Trial("rate, log-normal gains, K = 4, M = 3", _log_normal, samples=500, left_out=True),
     )
 
@@ -144,8 +146,10 @@ def preset(rounds: int = 6, width: int = 24, candidates: int = 6) -> Preset:
         training=(
             "Without labels, on the logarithm of each of the three objectives in turn, with a "
             "penalty for a minimum rate that the graph's scaling cannot meet. Fresh underlay "
-            "draws of 1 to 6 pairs on 1 to 4 channels. Half have random noise, budgets, cellular "
-            "and circuit powers, interference limits and minimum rates from 0 to 7."
+            "draws of 1 to 6 pairs on 1 to 4 channels, and crowded ones of 16 pairs on 3 and 20 on "
+            "6. Half have random noise, budgets, cellular and circuit powers, interference limits "
+            "and minimum rates from 0 to 7. The weights that ship are those of version 0.1.0, from "
+            "the small draws alone, trained on by this whole recipe."
         ),
         snr_range_db=(-5, 70),
         phases=(Phase(24_000, 1.5e-3, draws),),

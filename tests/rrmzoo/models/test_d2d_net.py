@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import rrmzoo
 import solvers
+from rrmzoo.channels import hard
 from solvers.problems.d2d import OBJECTIVES
 
 pytestmark = pytest.mark.filterwarnings("ignore::rrmzoo.channels.snr_range.OutOfRangeWarning")
@@ -127,3 +128,17 @@ def test_near_the_solver_for_six_pairs(model):
     (row,) = rrmzoo.compare(problem, [model])
     assert row["relative"] >= 0.97
     assert row["outage"] <= 0.02
+
+
+def test_near_the_solver_in_a_crowd(model):
+    (row,) = rrmzoo.compare(hard.dense_d2d(3, 10, pairs=24, channels=8), [model])
+    assert row["relative"] >= 0.97
+    assert row["outage"] == 0
+
+
+def test_pairs_on_a_ring_take_every_second_channel(model):
+    own = np.eye(8)
+    gain = 1e3 * (own + 0.5 * (np.roll(own, 1, 0) + np.roll(own, -1, 0)))
+    gain = np.pad(np.stack([gain, gain], axis=-1), ((1, 0), (1, 0), (0, 0)))
+    problem = alone([1.0], min_rate=1).replace(gain=gain)
+    assert problem.sum_rate(model.allocate(problem)) > 0.999 * 8 * np.log2(1 + 1e3)
