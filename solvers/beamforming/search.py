@@ -16,7 +16,7 @@ _STARTS = 6
 
 
 def moves_a_start(users: int) -> int:
-    """Return how many users a search switches. All starts take about half of WMMSE-100 in NumPy."""
+    """Return how many users a search switches. All starts take a third of WMMSE-100 in NumPy."""
     return min(2 * users, round(8 * math.sqrt(users)))
 
 

@@ -94,7 +94,8 @@ class BeamNet(AllocationModel):
         ahead = user_graph.precedence(weights, fixed.snr)
         read = functools.partial(user_graph.read, weights=weights, snr=fixed.snr, ahead=ahead)
         nodes, uplink = Nodes(weights), fixed.uplink(_powers(ops.log(weights + TINY)))
-        state, loss = nodes.rows(ops.expand_dims(weights, -1) * ops.zeros(self.width)), 0.0
+        zero = ops.reshape(ops.minimum(weights, 0.0), (-1, 1))  # LiteRT loses a constant's size
+        state, loss = ops.pad(zero, ((0, 0), (0, self.width - 1))), 0.0
         for layer in self.rounds[:-1]:
             state, step = layer.advance(nodes, state, read(held(uplink)))
             uplink = fixed.uplink(_powers(ops.log(uplink.power) + step))

@@ -5,6 +5,7 @@ from keras import ops
 import rrmzoo
 import solvers
 from rrmzoo.channels import with_estimation_error
+from rrmzoo.models import BeamNet
 from rrmzoo.models.beam_net.inverse import iterated_inverse
 from rrmzoo.models.beam_net.switching import _switched
 from rrmzoo.models.beam_net.uplink import SILENT, Station
@@ -77,6 +78,8 @@ def test_the_order_of_the_users_and_a_rotation_of_the_array_change_nothing(model
 def test_fine_tuning_learns_to_distrust_an_estimate(model):
     actual, unseen = draw(4, 4, 600, snr_db=30), draw(4, 4, 300, snr_db=30, seed=1)
     observed, estimate = (with_estimation_error(p, error_share=0.1) for p in (actual, unseen))
-    tuned = rrmzoo.finetune(model, observed, actual=actual, steps=40, verbose=False)
+    small = BeamNet(rounds=1, switches=1)  # quick to trace
+    small.root_error.assign(model.root_error)
+    tuned = rrmzoo.finetune(small, observed, actual=actual, steps=40, verbose=False)
     trusting = unseen.value(solvers.solve(estimate)).mean()
     assert unseen.value(tuned.allocate(estimate)).mean() > 1.03 * trusting
