@@ -1,0 +1,1 @@
+"""The network in which each link decides for itself."""
