@@ -94,9 +94,8 @@ class Station:
         self.channel = ops.concatenate(rows, axis=1)
         self.one, self.others = identity(ops, _twice(snr)), 1.0 - identity(ops, snr)
         gram = ops.matmul(self.channel, ops.transpose(self.channel, (0, 2, 1)))
-        self.cross = gram * _twice(
-            ops.concatenate([self.others] * 2, axis=2)
-        )  # LiteRT loses a tile
+        others = ops.concatenate([self.others] * 2, axis=2)  # LiteRT loses a tile
+        self.cross = gram * _twice(others)
 
     def _solved(self, power: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Invert I + √q·G·√q after scaling it to a unit diagonal, which keeps weak users exact.
