@@ -1,6 +1,7 @@
 """D2D `exhaustive` and `solve` against plain NumPy grids, and `solve` at larger sizes."""
 
 import itertools
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -83,12 +84,13 @@ def rows() -> Iterator[Row]:
         yield Row(case, "solve's speed over exhaustive", slow / fast, "≥ 20")
         yield Row(case, "solve, ms a sample", 1e3 * fast)
     yield Row("D2D rate, one sample", "solve, ms", 1e3 * seconds(partial(solvers.solve, draws[0])))
-    for pairs, side, samples in ((6, 120, 50), (60, 380, 2)):
+    for pairs, side, samples in ((6, 120, 50), (60, 380, 2), (200, 700, 1)):
         sizes = {"pairs": pairs, "channels": 4, "side": side}
         problem = rrmzoo.generate("underlay", samples=samples, seed=0, **sizes)
         case = f"D2D rate, {pairs} pairs, 4 channels"
-        taken = seconds(partial(solvers.solve, problem), repeats=1, warm_up=False)
-        yield Row(case, "solve, ms a sample", 1e3 * taken / samples)
+        start, power = time.perf_counter(), solvers.solve(problem)
+        yield Row(case, "solve, ms a sample", 1e3 * (time.perf_counter() - start) / samples)
+        yield Row(case, "solve, bit/s/Hz", (problem.value(power) * problem.feasible(power)).mean())
         if pairs < 10:
-            advantage = _advantage(problem, solvers.solve(problem), slsqp(problem))
+            advantage = _advantage(problem, power, slsqp(problem))
             yield Row(case, "solve over SLSQP, mean", advantage.mean(), "≥ 1")

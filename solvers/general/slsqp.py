@@ -107,6 +107,9 @@ class _Descent:
         """Return Σ |marginal·term|: the size of an objective of either sign."""
         return np.abs(self._marginals(y) * self.terms(y)[: 2 * self.users]).sum()
 
+    def _short(self, y: FloatArray) -> bool:
+        return self.slack[0](y)[self.sample.may_miss].min(initial=0.0) < -TOLERANCE
+
     def _climb(self, start: FloatArray, scale: float) -> FloatArray:
         objective, users = self.form.objective, self.users
         if objective == "max-min":  # SLSQP takes a minimum only as one slack for each of its terms
@@ -130,15 +133,17 @@ class _Descent:
     def from_start(self, start: FloatArray) -> FloatArray:
         """Return the fractions, shaped like `start`, of a local optimum or of a best effort."""
         y = np.clip(np.arcsinh(self.sample.reach * start.ravel()), *self.box)
-        if self.slack[0](y)[self.sample.may_miss].min(initial=0.0) < -TOLERANCE:
+        if self._short(y):
             y = _raise_lowest(self.slack, self.sample.may_miss, y, self.box, 0.0)
-        solved = self.slack[0](y)[self.sample.may_miss].min(initial=0.0) < -TOLERANCE
-        for _ in range(_ATTEMPTS):  # SLSQP's accuracy is absolute, so rescale as the value moves
-            if solved or (scale := self._scale(y)) == 0.0:
-                break
+        if not self._short(y) and (scale := self._scale(y)) > 0.0:
             y = self._climb(y, scale)
-            change = self._scale(y) / scale
-            solved = 0.1 < change < 10.0 or change < _ACCURACY
+            # SLSQP's accuracy is absolute, so go on as long as the value moves by a factor of ten.
+            with contextlib.suppress(SolverError):  # as from a point that is optimal already
+                for _ in range(_ATTEMPTS):
+                    before, scale = scale, self._scale(y)
+                    if 0.1 < scale / before < 10.0 or scale == 0.0:
+                        break
+                    y = self._climb(y, scale)
         return self.fraction(y).reshape(start.shape)
 
 

@@ -75,8 +75,9 @@ def _max_min(form: InterferenceForm) -> FloatArray:
 
 def _repaired(form: InterferenceForm, fraction: FloatArray) -> FloatArray:
     """Return fractions near these that meet every limit; without a solution, `_least_power`."""
+    fraction = form.project(fraction)
     if form.min_rate is None:
-        return form.project(fraction)
+        return fraction
     least, floor, met = _floor(form)
     return np.where(met, lift(form, fraction, least, floor), least)
 
