@@ -56,8 +56,10 @@ def search(
     return ascend_all(form, network, work)
 
 
-def allocate(problem: Problem, fractions: Callable[..., FloatArray]) -> FloatArray:
-    """Return the watts of `fractions(form)`, in pieces that suit the general solver."""
+def allocate(
+    problem: Problem, fractions: Callable[..., FloatArray], grain: int = 400
+) -> FloatArray:
+    """Return the watts of `fractions(form)`, in pieces of at least `grain` gains."""
     gains = math.prod(problem.shape[1:])
     require_memory(56 * gains, problem)
-    return allocate_in_pieces(problem, fractions, 400 // gains, gains > _LENGTHY_GAINS)
+    return allocate_in_pieces(problem, fractions, grain // gains, gains > _LENGTHY_GAINS)

@@ -18,11 +18,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solvers.arrays import TINY, FloatArray
+from solvers.interference.kernels.elimination import DIAGONAL, eliminate
 from solvers.problems.interference import InterferenceForm
+from solvers.support.lanes import aligned_zeros, padded
 from solvers.support.parallel import check_cancelled
 
 _NATS = math.log(2.0)
-_WARM_ROUNDS, _WARM_STEPS = 4, 4
+_WARM_ROUNDS, _WARM_STEPS = 3, 4
+_MANY_LINKS = 250
+"""Past this, LAPACK's blocked elimination is the quicker."""
 _MOST_STEPS = 100
 _ROUNDING = 1e-9
 """Room in every budget, so that one which is spent exactly does not hold back the others."""
@@ -39,10 +43,14 @@ def _respond(cross: NDArray, x: NDArray, per_heard: NDArray, *sides: NDArray) ->
 
     Δ is a change relative to x, so that powers of any size come out with the same accuracy.
     """
-    matrix = cross * x[:, np.newaxis]
-    matrix *= -per_heard[..., np.newaxis]
-    np.einsum("skk->sk", matrix)[:] += 1.0 + 1e-13  # where noise is lost in rounding
-    return np.moveaxis(np.linalg.solve(matrix, np.stack(sides, axis=-1)), -1, 0)
+    links, found = x.shape[1], np.stack(sides, axis=-1)
+    if links > _MANY_LINKS:
+        shares = per_heard[..., np.newaxis] * cross * x[:, np.newaxis]
+        found = np.linalg.solve(DIAGONAL * np.eye(links) - shares, found)
+    else:
+        rows = aligned_zeros(links, padded(links + len(sides)), dtype=float)
+        eliminate(*map(np.ascontiguousarray, (cross, x, per_heard)), found, rows)
+    return np.moveaxis(found, -1, 0)
 
 
 def _shared(form: InterferenceForm) -> FloatArray:

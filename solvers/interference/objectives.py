@@ -22,8 +22,7 @@ CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
 FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)
 """The limits need not hold to the last digit, as `_repaired` meets them exactly."""
 _CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
-_ROUNDS, _OWN_ROUNDS, _RATE_ROUNDS = 3, 4, 6
-"""Of the search, at 10 links."""
+_QUICK_GRAIN = 2**16
 
 
 def link_network(form: InterferenceForm) -> Network:
@@ -93,7 +92,6 @@ def _searched(form: InterferenceForm, rounds: float) -> FloatArray:
     seeds = [even_fractions(form), form.project(plain.astype(np.float64))]
     if not form.objective.built_in:  # it may have the kinks of a minimum, which stall an ascent
         seeds.append(_max_min(form))
-    rounds *= (form.direct.shape[1] / 10) ** 0.3
     best, _, leader = search(form, link_network(form), seeds, rounds, FINE)
     return best_of(form, [_repaired(form, leader), form.project(best), *seeds])
 
@@ -101,29 +99,33 @@ def _searched(form: InterferenceForm, rounds: float) -> FloatArray:
 @serves(Scope(Interference, ("power",), None), name="solve")
 def least_power(problem: Interference, effort: float) -> FloatArray:
     """Return the exact optimum."""
-    return allocate(problem, _least_power)
+    return allocate(problem, _least_power, _QUICK_GRAIN)
 
 
 @serves(Scope(Interference, ("max-min",), None), name="solve")
 def max_min(problem: Interference, effort: float) -> FloatArray:
     """Return the exact optimum, with the least power that reaches it."""
-    return allocate(problem, _max_min)
+    return allocate(problem, _max_min, _QUICK_GRAIN)
 
 
 @serves(Scope(Interference, ("proportional-fair",), None), name="solve")
 def proportional_fair(problem: Interference, effort: float) -> FloatArray:
     """Return the optimum, which one ascent finds: Σ w·ln R is concave in the powers' logarithms."""
-    return allocate(problem, _proportional_fair)
+    return allocate(problem, _proportional_fair, _QUICK_GRAIN // 4)
 
 
 @serves(Scope(Interference, ("rate",), CONTINUOUS), name="solve")
 def limited_sum_rate(problem: Interference, effort: float) -> FloatArray:
     """Return the best local optimum found. The sum rate has the most, so it gets more rounds."""
-    return allocate(problem, functools.partial(_searched, rounds=effort * _RATE_ROUNDS))
+    rounds = 6 * (problem.shape[1] / 10) ** 0.25
+    return allocate(problem, functools.partial(_searched, rounds=effort * rounds))
 
 
 @serves(Scope(Interference, None, CONTINUOUS), name="solve")
 def any_objective(problem: Interference, effort: float) -> FloatArray:
-    """Return the best local optimum found."""
-    rounds = _ROUNDS if problem.objective.built_in else _OWN_ROUNDS
+    """Return the best local optimum found.
+
+    Numerical marginals cost K times those of a built-in objective, so their rounds do not grow.
+    """
+    rounds = 3 * (problem.shape[1] / 10) ** (0.25 if problem.objective.built_in else 0.0)
     return allocate(problem, functools.partial(_searched, rounds=effort * rounds))

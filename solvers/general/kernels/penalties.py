@@ -43,6 +43,7 @@ _LARGEST_MULTIPLIER = 1e3
 """Of a minimum rate, over SCALE. Budgets' may grow further, so they win where not all can hold."""
 _GROWTH, _GROWTH_IF_SOLVED, _SHARPEST = 1.25, 3.0, 1e4
 _SOLVED = 0.03
+_CAP_SHARE = 0.7
 
 
 @kernel
@@ -87,17 +88,20 @@ def renew(
         most = scale * _LARGEST_MULTIPLIER ** (4 if side == UPPER else 1)
         for q in range(levels.shape[1]):
             if bounds[side, q] > 0.0:
-                multiplier = load(levels, (side, q, 0))
+                multiplier, level = load(levels, (side, q, 0)), load(levels, (LEVEL, q, 0))
                 if not first:
                     excess, _, change, _, _ = _penalty(bounds, levels, lanes, side, q)
                     change = minimum(maximum(change, 1 / _MOST_CHANGE), _MOST_CHANGE)
                     multiplier = minimum(multiplier * change, maximum(multiplier, most))
                     residual += multiplier * maximum(excess, 0 - excess)
                 multiplier = maximum(multiplier, least)
+                if first and side == UPPER and q < links:  # a cap holds back its rate's marginal
+                    held = load(levels, (MARGINAL, q, 0)) * (_CAP_SHARE * bounds[side, q])
+                    multiplier = maximum(multiplier, minimum(held, scale))
                 store(levels, (side, q, 0), multiplier)
                 if side == FAIR:
                     mass += multiplier
-                    target += multiplier * load(levels, (LEVEL, q, 0)) * (1 / bounds[side, q])
+                    target += multiplier * level * (1 / bounds[side, q])
     target = target / mass
     for k in range(links):
         if bounds[FAIR, k] > 0.0:

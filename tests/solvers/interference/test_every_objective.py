@@ -187,3 +187,10 @@ def test_a_faulty_objective_is_named(function, message):
 def test_convex_refuses_what_is_not_convex():
     with pytest.raises(InputError, match=r"not 'rate'; use solve"):
         convex(RAYLEIGH)
+
+
+def test_max_min_balances_many_links_on_a_spent_budget():
+    problem = rrmzoo.generate("ad-hoc", samples=1, links=260).replace(objective="max-min")
+    power = solve(problem)
+    assert power.max() == pytest.approx(1, abs=1e-5)
+    np.testing.assert_allclose(problem.rates(power), problem.value(power)[0], rtol=1e-6)
