@@ -16,7 +16,6 @@ from solvers.registry import Scope, serves
 
 FINE = Plan(phases=20, steps=25, sharpness=16.0, floor=1e-2, tolerance=1e-8)
 """Tight enough that the multipliers alone meet the limits."""
-_EFFORT, _EFFORT_SHARE = FINE._replace(phases=5, steps=8, tolerance=1e-4), 0.3
 _MOST_ROUNDS, _MOST_OWN_ROUNDS = 150, 12
 """A user's objective costs more, as its marginals are numerical."""
 _MOST_GAIN_ROUNDS = 5e7
@@ -37,7 +36,8 @@ def or_best_effort(form: D2DForm, found: Found, rounds: float) -> FloatArray:
         wanted = form.min_rate
         fair = replace(form, objective=BUILT_IN["max-min"], weights=wanted, min_rate=0.0 * wanted)
         network = pair_network(fair).take(short)
-        best[short] = search(fair, network, [best[short]], _EFFORT_SHARE * rounds, _EFFORT).leader
+        plan = FINE._replace(phases=min(FINE.phases, best.shape[1]), tolerance=1e-3)
+        best[short] = search(fair, network, [best[short]], rounds, plan).leader
     return form.project(best.reshape(len(best), form.leak.shape[2], -1).swapaxes(1, 2))
 
 

@@ -21,8 +21,9 @@ from solvers.registry import Scope, serves
 CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
 FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)
 """The limits need not hold to the last digit, as `_repaired` meets them exactly."""
-_CONCAVE = Plan(phases=20, steps=25, sharpness=8.0, floor=0.1, tolerance=1e-5)
+_CONCAVE = Plan(phases=40, steps=40, sharpness=8.0, floor=0.1, tolerance=1e-5)
 _QUICK_GRAIN = 2**16
+"""The gains in a piece that repay the NumPy calls of a solver without a search."""
 
 
 def link_network(form: InterferenceForm) -> Network:
@@ -82,8 +83,10 @@ def _repaired(form: InterferenceForm, fraction: FloatArray) -> FloatArray:
 
 
 def _proportional_fair(form: InterferenceForm) -> FloatArray:
+    # Minimum rates that can barely be met make long flat valleys, which a loose plan stops in.
+    plan = _CONCAVE if form.min_rate is None else _CONCAVE._replace(tolerance=1e-8)
     even = even_fractions(form)[..., np.newaxis]
-    found = ascend_all(form, link_network(form), lambda one, rows: one.run(_CONCAVE, even[rows]))
+    found = ascend_all(form, link_network(form), lambda one, rows: one.run(plan, even[rows]))
     return _repaired(form, found.leader)
 
 

@@ -40,6 +40,7 @@ from solvers.support.lanes import bits, largest, load, store, where
 _WITHIN_REACH = 0.02
 """A lane is waited for if, but for its PROMISE, it trails by less than this of one link's part."""
 _CLIPS = 2
+"""How often a start is clipped to its rates."""
 _INFEASIBLE = 100.0
 """A RESIDUAL this many times SCALE shows multipliers that grow without end."""
 _VIOLATION_A_TOLERANCE = 30.0

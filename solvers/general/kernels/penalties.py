@@ -42,8 +42,11 @@ _MOST_CHANGE = 30.0
 _LARGEST_MULTIPLIER = 1e3
 """Of a minimum rate, over SCALE. Budgets' may grow further, so they win where not all can hold."""
 _GROWTH, _GROWTH_IF_SOLVED, _SHARPEST = 1.25, 3.0, 1e4
+"""The factors by which a phase raises η, and its most."""
 _SOLVED = 0.03
+"""A phase counts as solved once PROMISE·SCALE is this share of the RESIDUAL's square."""
 _CAP_SHARE = 0.7
+"""The share of a rate's marginal that its cap is first taken to hold back."""
 
 
 @kernel
