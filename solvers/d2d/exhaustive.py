@@ -10,7 +10,6 @@ from solvers.d2d.kernels.grid import scan_grid
 from solvers.d2d.search import FINE, or_best_effort, pair_network
 from solvers.errors import InputError
 from solvers.general.ascent import Ascent, ascend_all
-from solvers.general.search import ROUGH
 from solvers.problems import D2D, Interference, Problem
 from solvers.problems.d2d import D2DForm
 from solvers.problems.interference import InterferenceForm
@@ -27,6 +26,8 @@ MAX_POINTS = 10**8
 MAX_CHANNEL_POINTS = 400_000
 """The most grid points on one channel, whose rates are held in a table."""
 MAX_BATCH_POINTS = 10**13
+_LOCAL = FINE._replace(phases=3, sharpness=50.0)
+"""Penalties this sharp leave a start in its own basin, even one that lies along a limit."""
 
 
 def _levels(problem: Problem) -> tuple[int, int, int]:
@@ -121,8 +122,8 @@ def _fractions(
 
     def polish(ascent: Ascent, rows: slice) -> None:
         for first in range(0, starts.shape[2], WIDTH):
-            ascent.run(ROUGH, starts[rows, :, first : first + WIDTH])
-            ascent.finish(FINE)
+            ascent.run(_LOCAL, starts[rows, :, first : first + WIDTH])
+            ascent.finish(FINE._replace(sharpness=_LOCAL.sharpness))
 
     found = ascend_all(form, pair_network(form), polish)
     return or_best_effort(form, found, rounds=1).reshape(given.direct.shape)

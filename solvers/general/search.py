@@ -18,7 +18,9 @@ from solvers.problems.form import Form
 from solvers.support.memory import require_memory
 from solvers.support.parallel import allocate_in_pieces
 
-ROUGH = Plan(phases=3, steps=8, sharpness=4.0, floor=0.3, tolerance=1e-4)
+_ROUGH = Plan(phases=3, steps=8, sharpness=4.0, floor=0.3, tolerance=1e-4)
+_ONLY_ROUND = _ROUGH._replace(sharpness=8.0)
+"""Soft penalties can push a start out of a basin along a limit, with no later round to return."""
 _FRESH_SHARE = 0.2
 _LENGTHY_GAINS = 50_000
 """Past this many gains in a sample, one ascent can keep Ctrl-C waiting."""
@@ -50,7 +52,9 @@ def search(
             tries = starts(ascent.leader, network.ceiling[rows], links, number, fresh)
             if number == 0:
                 tries[..., : len(seeds) + 1] = given[rows]
-            ascent.run(ROUGH, tries, heirs=slice(1 if fresh else None))
+            ascent.run(
+                _ROUGH if count > 1 else _ONLY_ROUND, tries, heirs=slice(1 if fresh else None)
+            )
         ascent.finish(fine)
 
     return ascend_all(form, network, work)

@@ -155,3 +155,9 @@ def test_a_search_too_large_is_refused_with_its_size_and_the_way_out():
 def test_the_exhaustive_search_refuses_other_objectives_by_name():
     with pytest.raises(InputError, match=r"not 'max-min'; use solve"):
         exhaustive(lone_pair(objective="max-min"))
+
+
+def test_an_optimum_on_a_minimum_rate_is_found_beside_a_wider_basin():
+    problem = rrmzoo.generate("underlay", samples=500, seed=0, side=30)[366]
+    for solver in (solve, exhaustive):
+        np.testing.assert_allclose(problem.rates(solver(problem)), [3, 19.01578], atol=1e-4)
