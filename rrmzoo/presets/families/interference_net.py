@@ -8,6 +8,8 @@ from rrmzoo.units import from_db
 from solvers.arrays import FloatArray
 from solvers.problems import Interference, Problem
 
+LEFT_OUT = ("grid", "triangular")
+"""The families of `rrmzoo.channels.hard` that `mixture` never draws."""
 _FAMILIES_A_DRAW = 40
 
 
@@ -106,13 +108,20 @@ def _trials() -> tuple[Trial, ...]:
         Trial("Rayleigh 10 dB, random weights, K = 10", _weighted(scenario("rayleigh", snr_db=10))),
         Trial("ad hoc, K = 200", scenario("ad-hoc", links=200), samples=20),
         Trial("ad hoc, K = 1000", scenario("ad-hoc", links=1000), samples=3),
+        Trial("umi, K = 10", scenario("umi"), samples=1000),
+        Trial("umi, K = 50", scenario("umi", links=50), samples=200),
+        *(
+            Trial(f"{name}, K = 36", family(draw, 36), samples=200, left_out=name in LEFT_OUT)
+            for name, draw in hard.FAMILIES.items()
+        ),
         Trial("log-normal gains, K = 20", _log_normal, samples=1000, left_out=True),
     )
 
 
 def preset(rounds: int = 4, width: int = 24, candidates: int = 6) -> Preset:
     """Return the flagship for interfering links."""
-    draws = ((mixture(10), 24), (mixture(30), 8), (mixture(5), 24), (mixture(30), 8))
+    mixtures = ((mixture(10), 24), (mixture(30), 8), (mixture(5), 24), (mixture(30), 8))
+    draws = (*mixtures, (scenario("umi", links=30), 8))
     return Preset(
         name="interference_net",
         summary="Power control for any number of interfering links, with weights",
@@ -123,12 +132,14 @@ def preset(rounds: int = 4, width: int = 24, candidates: int = 6) -> Preset:
         sizes=(None, None),
         training=(
             "Without labels, on the logarithm of the weighted sum rate. Fresh draws of 5, 10 and "
-            "30 links: Rayleigh, ad hoc (sparse to dense) and cellular layouts, with and without "
-            "fading, at direct SNRs from −10 to 70 dB. A quarter have random weights, and a tenth "
-            "uneven budgets."
+            "30 links: Rayleigh, ad hoc (sparse to dense), cellular, `umi` and free-space layouts, "
+            "with and without fading, at direct SNRs from −10 to 70 dB; rings and links that are "
+            "all alike; and near and far transmitters or receivers, up to 100 dB apart. A fifth "
+            "have random weights. The weights that ship are those of version 0.1.0, from narrower "
+            "draws, trained on for a quarter of this recipe's steps."
         ),
         snr_range_db=(-12, 72),
-        phases=(Phase(30_000, 4e-3, draws),),
+        phases=(Phase(30_000, 1.5e-3, draws),),
         trials=_trials(),
     )
 

@@ -1,15 +1,15 @@
 """The preset `multicell_net`."""
 
-from typing import cast
+from collections.abc import Iterator
 
 import numpy as np
 
 from rrmzoo.channels import hard
 from rrmzoo.channels.scenarios import generate
-from rrmzoo.presets.families.interference_net import mixture, near_and_far
+from rrmzoo.presets.families.interference_net import LEFT_OUT, family, mixture, near_and_far
 from rrmzoo.presets.preset import Draw, Phase, Preset, Trial, scenario
 from rrmzoo.units import from_db
-from solvers.problems import Interference, MultiCell, Problem
+from solvers.problems import MultiCell, Problem
 
 
 def _varied(stations: int, users: int, subcarriers: int) -> Draw:
@@ -43,7 +43,7 @@ def _one_user_cells(links: Draw, subcarriers: int, fading_share: float = 0.0) ->
     """Return links as cells. Their subcarriers are flat, but in `fading_share` of the samples."""
 
     def draw(samples: int, seed: int) -> Problem:
-        cells = hard.as_cells(cast(Interference, links(samples, seed)), subcarriers)
+        cells = hard.as_cells(links(samples, seed), subcarriers)
         rng = np.random.default_rng([seed, 1])
         fades = rng.random((samples, 1, 1, 1)) < fading_share
         return cells.replace(
@@ -59,9 +59,21 @@ def _rayleigh_cells(samples: int, seed: int) -> Problem:
     return MultiCell(gain, noise=1.0, max_power=80.0)
 
 
+def _flat_cells(samples: int, seed: int) -> Problem:
+    return hard.flat_cells(seed, samples)
+
+
 def _trial(stations: int, users: int, subcarriers: int, yardstick: str, samples: int) -> Trial:
     draw = scenario("cellular", stations=stations, users=users, subcarriers=subcarriers)
     return Trial(f"B = {stations}, U = {users}, N = {subcarriers}", draw, yardstick, samples)
+
+
+def _hard_trials() -> Iterator[Trial]:
+    for name, links in hard.FAMILIES.items():
+        draw = _one_user_cells(family(links, 9), 4)
+        yield Trial(f"{name}, B = U = 9, N = 4, flat", draw, samples=100, left_out=name in LEFT_OUT)
+    yield Trial("umi, B = U = 50, N = 1", _one_user_cells(scenario("umi", links=50), 1), samples=30)
+    yield Trial("flat cells, B = 7, U = 14, N = 8", _flat_cells, samples=100)
 
 
 def preset(rounds: int = 6, width: int = 32) -> Preset:
@@ -85,11 +97,14 @@ def preset(rounds: int = 6, width: int = 32) -> Preset:
         training=(
             "Without labels, on the logarithm of the sum rate. Fresh `cellular` draws of 2 to "
             "12 cells with 1.5 to 5 users a cell on average, uneven and empty cells among them; in "
-            "part with the noise moved by −25 to 40 dB, shadowing, uneven budgets and uneven time "
-            "shares."
+            "part with the noise moved by −25 to 40 dB, shadowing, flat subcarriers, stations or "
+            "users up to 100 dB apart, and uneven budgets and time shares. A third of the steps "
+            "take `interference_net`'s draws as 8 or 20 cells of one user. The weights that ship "
+            "are those of version 0.1.0, from narrower draws, trained on for a quarter of "
+            "this recipe's steps."
         ),
         snr_range_db=(0, 70),
-        phases=(Phase(12_000, 3e-3, draws),),
+        phases=(Phase(12_000, 1.5e-3, draws),),
         trials=(
             _trial(2, 4, 16, "slsqp", 300),
             _trial(2, 4, 64, "slsqp", 20),
@@ -97,7 +112,8 @@ def preset(rounds: int = 6, width: int = 32) -> Preset:
             _trial(7, 14, 16, "slsqp", 20),
             _trial(7, 14, 128, "solve", 50),
             _trial(19, 190, 64, "solve", 10),
-            Trial("Rayleigh, B = 3, U = 6, N = 8", _rayleigh_cells, "slsqp", 200, left_out=True),
+            *_hard_trials(),
+            Trial("Rayleigh, B = 3, U = 6, N = 8", _rayleigh_cells, "slsqp", 200),
         ),
     )
 
