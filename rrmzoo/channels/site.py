@@ -49,12 +49,14 @@ class Site:
         objective: Its `key`.
         values: Each numeric keyword, as a scalar or as one value a link.
         varying: The keywords that differ among the samples, whose `values` are only typical.
+        shape: That of one sample's gains, if it is known.
     """
 
     problem: str
     objective: str
     values: dict[str, Any] = field(default_factory=dict)
     varying: list[str] = field(default_factory=list)
+    shape: list[int] = field(default_factory=list)
 
     @property
     def kind(self) -> type[Problem]:
@@ -78,7 +80,12 @@ class Site:
             else:
                 values[name] = plain(np.quantile(array, 0.5, method="lower"))
                 varying.append(name)
-        return cls(model.scope.kind_of(problem).NAME, problem.objective.key, values, varying)
+        # Time shares are valid only beside their stations, so one sample's stand for both.
+        tied = [n for n, kept in problem.FIELDS.items() if kept.optional and kept.axis is not None]
+        if values.keys() & tied:
+            values |= {n: plain(array[0]) for n, array in problem.fields().items() if n in tied}
+        kind = model.scope.kind_of(problem)
+        return cls(kind.NAME, problem.objective.key, values, varying, list(problem.shape[1:]))
 
 
 def remember_site(model: Any, problem: Problem) -> None:

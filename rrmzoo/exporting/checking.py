@@ -25,7 +25,7 @@ def _within_budgets(problem: Problem, power: NDArray) -> BoolArray:
     met = np.concatenate(
         [physical.reshape(len(problem), -1), *(m >= -TOLERANCE for m in margins)], 1
     )
-    return met.all(axis=1)
+    return np.logical_and.reduce(met, axis=1)
 
 
 def _scores(problem: Problem, power: NDArray) -> tuple[FloatArray, FloatArray]:

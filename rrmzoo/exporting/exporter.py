@@ -42,7 +42,7 @@ def _write_checked(
         model.check(like := like.replace(**keywords))
         scenario, site = None, Site.of(like, model)
     signatures = {DEFAULT: plan(model, site, full), "full": plan(model, site, True)}
-    problems = list(probes(signatures[DEFAULT], site, like, scenario))
+    problems = probes(signatures[DEFAULT], site, like, scenario)
     for problem in problems:
         model.check(problem)
     graph = traceable(model if format == "savedmodel" else model.portable(), signatures)

@@ -70,7 +70,8 @@ def site_for(model: AllocationModel, scenario: Problem | None, keywords: dict[st
     kept = kind.FIELDS.keys() - changes.keys()
     values = {name: value for name, value in site.values.items() if name in kept}
     values |= {name: _value(kind, name, v) for name, v in changes.items() if v is not None}
-    site = Site(kind.NAME, objective, values, [name for name in site.varying if name in kept])
+    varying = [name for name in site.varying if name in kept]
+    site = Site(kind.NAME, objective, values, varying, site.shape)
     for name in changes.keys() & values.keys():
         if unknown := _unknown_units(kind, site, name):
             raise InputError(f"{name} is fixed relative to {unknown[0]}, so give that too.")
@@ -103,9 +104,11 @@ def plan(model: AllocationModel, site: Site, full: bool) -> Signature:
     """Return the signature that takes what varies at a site or, if `full`, every keyword."""
     kind, scope, example = site.kind, model.scope, model.example(kind=site.kind)
     required, sizes = keyword_names(kind), list(model.sizes)
-    inputs, scalars, fixed = [], [], {}
+    inputs: list[str] = []
+    scalars: list[str] = []
+    fixed = {}
     for name, kept in kind.FIELDS.items():
-        value = site.values.get(name)
+        value: Any = site.values.get(name)
         if value is None and name not in UNITS and name in example.fields():
             default = not (required.get(name) or kept.optional or kept.neutral is not None)
             value = plain(example.fields()[name].flat[0]) if default else None

@@ -33,27 +33,27 @@ def _at_site(channels: Problem, site: Site) -> Problem:
     return channels.replace(**keywords)
 
 
-def _example(kind: type[Problem], sizes: list[int | None], site: Site) -> Problem:
-    """Return one sample with the sizes of the site's values, and others where axes are free."""
-    sizes = list(sizes)
+def _shapes(signature: Signature, site: Site) -> Iterator[tuple[int, ...]]:
+    """Yield shapes of one sample that may fit the site's values: a new one first, its own last."""
+    sizes, fields = list(signature.sizes), signature.kind.FIELDS
     for name, value in site.values.items():
-        if np.ndim(value) and (axis := kind.FIELDS[name].axis) is not None:
-            sizes[axis - 1] = sizes[axis - 1] or len(value) + kind.FIELDS[name].skip
+        if np.ndim(value) and (axis := fields[name].axis) is not None:
+            sizes[axis - 1] = sizes[axis - 1] or len(value) + fields[name].skip
     for free in (_FREE_SIZE, *filter(None, sizes)):  # a square matrix ties two axes
-        with contextlib.suppress(InputError):
-            return kind.example(tuple(size or free for size in sizes))
-    raise InputError(f"the limits that have one value a link do not fit one {kind.NAME} problem.")
+        yield tuple(size or free for size in sizes)
+    if site.shape:
+        yield tuple(size or own for size, own in zip(sizes, site.shape, strict=True))
 
 
-def _random(signature: Signature, site: Site, rng: np.random.Generator) -> Problem:
+def _random(signature: Signature, shape: tuple[int, ...], rng: np.random.Generator) -> Problem:
     """Return log-normal channels, with SNRs of 15 ± 10 dB."""
-    example = _example(signature.kind, signature.sizes, site)
+    example = signature.kind.example(shape)
     example = example[[0] * _few(example.shape)]
     noise, budget = (signature.units[unit] for unit in UNITS)
     gain = from_db(rng.normal(15, 10, example.shape)) * noise / budget
     if example.FORM.COMPLEX:
         gain = np.sqrt(gain) * np.exp(2j * np.pi * rng.random(example.shape))
-    return _at_site(example.replace(gain=gain), site)
+    return example.replace(gain=gain)
 
 
 def _varied(problem: Problem, signature: Signature, rng: np.random.Generator) -> Problem:
@@ -64,7 +64,7 @@ def _varied(problem: Problem, signature: Signature, rng: np.random.Generator) ->
             unit = np.prod(np.power([signature.units[u] for u in UNITS], kept.dimension))
             # A limit that is left out, at zero or infinity, becomes one that binds now and then.
             binding: dict[Any, Any] = {0.0: 0.3 * unit, math.inf: 4.0 * unit}
-            value = problem.fields().get(name, binding.get(kept.neutral, kept.neutral))
+            value: Any = problem.fields().get(name, binding.get(kept.neutral, kept.neutral))
             with contextlib.suppress(InputError):
                 spread = rng.uniform(0.5, 1.0, kept.shape(problem.shape))
                 problem = problem.replace(**{name: value * spread})
@@ -73,12 +73,21 @@ def _varied(problem: Problem, signature: Signature, rng: np.random.Generator) ->
 
 def probes(
     signature: Signature, site: Site, like: Problem | None, scenario: Problem | None
-) -> Iterator[Problem]:
-    """Yield `like` or the scenario's channels, then random ones, of another size if it may be."""
-    rng = np.random.default_rng(0)
+) -> list[Problem]:
+    """Return `like` or the scenario's channels, and random ones, or raise if none fit the site."""
+    rng, real = np.random.default_rng(0), []
     if like is not None:
-        yield like[: _few(like.shape)]
+        real.append(like[: _few(like.shape)])
     elif isinstance(scenario, signature.kind):
         with contextlib.suppress(InputError):  # the site's values may be for another size
-            yield _at_site(scenario[: _few(scenario.shape)], site)
-    yield _varied(_random(signature, site, rng), signature, rng)
+            real.append(_at_site(scenario[: _few(scenario.shape)], site))
+    for shape in _shapes(signature, site):
+        try:
+            drawn = _at_site(_random(signature, shape, rng), site)
+        except InputError as error:
+            fault = error
+        else:
+            return [*real, _varied(drawn, signature, rng)]
+    if not real:
+        raise fault
+    return real

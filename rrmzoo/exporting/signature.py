@@ -25,8 +25,9 @@ def _shown(value: Any) -> str:
     if value is None:
         return "none"
     array = np.asarray(value, np.float64)
-    array = array.flat[0] if (array == array.flat[0]).all() else array.reshape(-1)
-    return np.array2string(array, threshold=6, formatter={"float": "{:.6g}".format})
+    if (array == array.flat[0]).all():
+        return f"{array.flat[0]:.6g}"
+    return np.array2string(array.reshape(-1), threshold=6, formatter={"float": "{:.6g}".format})
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,8 @@ loaded = functools.lru_cache(maxsize=1)(rrmzoo.load)
 @pytest.mark.parametrize("name", ONE_A_CLASS)
 def test_every_sample_scores_as_in_the_model(name, format, signature, tmp_path):
     model, problem = loaded(name), PRESETS[name].trials[0].draw(12, 6)
+    if format == "onnx" and "rounds" in (config := model.get_config()):
+        model = type(model)(**config | {"rounds": 1})  # the same operations, converted far sooner
     path = rrmzoo.export(model, tmp_path / f"model{FORMATS[format]}", signature=signature)
     exported = Exported(path)
     power, expected = exported.allocate(problem), model.allocate(problem)

@@ -173,13 +173,26 @@ def test_neighbours_and_far_gains_come_with_the_gains():
     assert_same(rrmzoo.export(model, "m.onnx", like=site), model, other)
 
 
+@pytest.mark.parametrize("shares", [[0.9, 0.1, 1.0], [[0.9, 0.1, 1.0], [0.5, 0.5, 0.8]]])
+def test_time_shares_are_kept_beside_their_stations(shares):
+    class CellReader(Reader):
+        PROBLEM = solvers.MultiCell
+
+    gain = np.random.default_rng(0).exponential(size=(2, 3, 7, 2))
+    site = solvers.MultiCell(gain, noise=1, max_power=1, serving=[6, 6, 0], shares=shares)
+    remember_site(model := CellReader(), site)
+    assert_same(rrmzoo.export(model, "m.tflite"), model, site)
+
+
 def test_flags_apply_without_like_or_are_refused(capsys):
-    flags = "--min-rate 1 --interference-limit -80dBm"
-    assert main(f"export d2d_power -o m.tflite {flags}".split()) == 0
+    (model := PairReader()).save("m.keras")
+    flags = "--objective power --min-rate 1 --interference-limit -80dBm --noise -103dBm"
+    flags += " --max-power 23dBm --cellular-power 23dBm --circuit-power 23dBm"
+    assert main(f"export m.keras -o m.tflite {flags}".split()) == 0
     site = rrmzoo.generate(
         "underlay", samples=8, objective="power", min_rate=1, interference_limit_dbm=-80
     )
-    assert_same("m.tflite", rrmzoo.load("d2d_power"), site)
+    assert_same("m.tflite", model, site)
     for flags, cause in ("--objective rate", "serves the objective"), ("--ber 0.01", "not apply"):
         assert main(f"export d2d_power -o other {flags}".split()) == 2
         assert cause in capsys.readouterr().err
