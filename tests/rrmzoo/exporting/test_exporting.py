@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -178,6 +179,10 @@ def test_time_shares_are_kept_beside_their_stations(shares):
     class CellReader(Reader):
         PROBLEM = solvers.MultiCell
 
+        def propose(self, x, training=False):
+            read = super().propose(x)
+            return read[:, :, :-1] * read[:, :, -1:]
+
     gain = np.random.default_rng(0).exponential(size=(2, 3, 7, 2))
     site = solvers.MultiCell(gain, noise=1, max_power=1, serving=[6, 6, 0], shares=shares)
     remember_site(model := CellReader(), site)
@@ -211,6 +216,12 @@ def test_a_wrapped_network_with_an_objective_of_which_only_the_name_is_left():
     assert_same(rrmzoo.export(rrmzoo.load("m.keras"), "m.onnx"), tuned, site)
     with pytest.raises(solvers.InputError, match="satisfaction"):
         Exported("m.onnx").check(links())
+
+
+def test_a_model_that_the_first_release_tuned():
+    stored = Path(__file__).parents[2] / "stored"
+    model, problem = rrmzoo.load(stored / "model_v1.keras"), solvers.load(stored / "problem_v1.npz")
+    assert_same(rrmzoo.export(model, "m.tflite", signature="full"), model, problem)
 
 
 def test_keras_precision_changes_nothing():
