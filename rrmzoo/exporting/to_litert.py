@@ -50,7 +50,8 @@ def write(graph: Graph, path: Path) -> None:
             content = tf.lite.TFLiteConverter.from_saved_model(folder).convert()
         except Exception as error:  # its class is not public, and its text runs to pages
             lacking = ", ".join(sorted(set(re.findall(r"'tf\.(\w+)' op", str(error)))))
-            raise ExportError(f"LiteRT cannot convert the model's operations {lacking}") from error
+            half = " in half precision (build the network in float32)" * ("f16>" in str(error))
+            raise ExportError(f"LiteRT lacks the model's operations {lacking}{half}") from error
     path.write_bytes(_with_card(content, graph.card))
 
 
