@@ -1,0 +1,1 @@
+"""`SchedulerNet` and the physics that it reads."""
