@@ -1,0 +1,1 @@
+"""`GraphNet`, the physics that it reads, and its repair of minimum rates."""
