@@ -19,9 +19,11 @@ INTRODUCTION = """# Presets
 `rrmzoo.load(name).card`.
 
 A score is the network alone, after projection, as a percentage of the named solver's mean
-objective on draws that training never saw. For `power` objectives, lower is better. On D2D it
-covers the draws on which both are feasible, and the outage in per cent follows in brackets. Times
-are microseconds a sample in one batch, on {machine}, with oneDNN off.
+objective on draws that training never saw. For `power` objectives, lower is better. With minimum
+rates it covers the draws on which both are feasible, and the outage in % follows in brackets.
+"Untrained" is the same network before training, and so shows what its built-in steps achieve. Times
+are microseconds a sample in one batch, on {machine}, with oneDNN off. Papers 1 and 2 are
+[the two that the zoo reproduces](departures.md).
 """
 
 
