@@ -48,3 +48,31 @@ def test_size_free_models_do_no_worse_than_in_their_release(kind, released):
     )
     assert learned.min() == pytest.approx(1, abs=1e-4)
     assert (full >= learned - 1e-4).all()
+
+
+def test_problems_in_format_2():
+    links, beams, lists, cells = (
+        solvers.load(STORED / f"{name}_v2.npz")
+        for name in ("problem", "beamforming", "sparse", "multicell_ofdma")
+    )
+    limits = (links.min_rate, links.max_rate, links.total_power, links.self_gain)
+    assert (links.objective, limits, links.groups.tolist()) == (
+        "max-min",
+        (0.5, 6, 3, 0.1),
+        [0, 0, 1],
+    )
+    assert (beams.channel.tolist(), beams.weights.tolist()) == ([[1, 2j], [3, -1]], [1, 2])
+    assert (lists.neighbours.tolist(), lists.far_gain.tolist()) == (
+        [[0, 2], [1, 0], [2, 1]],
+        [1] * 3,
+    )
+    assert (cells.serving.tolist(), cells.max_rate) == ([0, 1, 2], 2)
+
+
+def test_a_wrapped_network_and_its_export_from_the_second_release():
+    problem = solvers.Interference(np.eye(3), noise=1, max_power=2)
+    for model in (
+        rrmzoo.load(STORED / "wrapped_v2.keras"),
+        rrmzoo.Exported(STORED / "export_v2.tflite"),
+    ):
+        np.testing.assert_allclose(model.allocate(problem), [0.5, 0.5, 0.5])
