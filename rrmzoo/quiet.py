@@ -34,6 +34,8 @@ def logs_hidden() -> Iterator[None]:
         if not _wanted():
             stack.callback(logging.disable, logging.root.manager.disable)
             logging.disable(logging.ERROR)
+            # The converters add a handler, through which other libraries' notes would then print.
+            stack.callback(setattr, logging.root, "handlers", list(logging.root.handlers))
             saved = os.dup(_STDERR)
             stack.callback(os.close, saved)
             stack.callback(os.dup2, saved, _STDERR)

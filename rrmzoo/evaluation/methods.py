@@ -50,7 +50,7 @@ def _origin(name: Method) -> str:
         return "allocations"
     close = difflib.get_close_matches(str(name), [*SOLVERS, *registry.PRESETS], n=1)
     hint = f"did you mean {close[0]}?" if close else "`rrmzoo list` shows them all."
-    raise InputError(f"{name} is not a solver, a preset or a method's file; {hint}")
+    raise InputError(f"there is no solver and no preset named {name}, nor is it a file; {hint}")
 
 
 def loaded(method: Method) -> Method:

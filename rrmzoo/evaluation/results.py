@@ -50,7 +50,7 @@ class _Table(list[Row]):
 
     def __init__(self, rows: Iterable[Row] = (), yardstick: str = "solve", objective: str = "rate"):
         super().__init__(rows)
-        self.yardstick, self.objective = yardstick, objective
+        self.yardstick, self.objective = yardstick, "sum rate" if objective == "rate" else objective
 
     def _cells(self, labels: Sequence[str] = ()) -> tuple[list[str], Rows]:
         keys = [key for key in COLUMNS if any(key in row for row in self)]

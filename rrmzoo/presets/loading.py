@@ -37,8 +37,8 @@ def _load_preset(name: str) -> "AllocationModel":
     return model
 
 
-def _saved_config(path: Path) -> tuple[str, dict]:
-    """Return the registered class name and its arguments, if they are plain values."""
+def _saved_config(path: Path) -> tuple[str, str, dict]:
+    """Return the class's module and registered name, and its arguments if they are plain values."""
 
     def plain(entry: dict) -> dict:
         if entry.get("class_name") == "__tuple__":
@@ -51,19 +51,19 @@ def _saved_config(path: Path) -> tuple[str, dict]:
         saved = json.loads(archive.read("config.json"), object_hook=plain)
     arguments = {name: value for name, value in saved["config"].items() if name != "dtype"}
     if '"class_name"' in json.dumps(arguments):
-        return "", {}
-    return saved.get("registered_name") or "", arguments
+        return "", "", {}
+    return saved.get("module") or "", saved.get("registered_name") or "", arguments
 
 
 def _saved_class(path: Path) -> tuple[type["AllocationModel"], dict]:
     # Keras's loader would import whatever the file names. This finds only a known class.
-    registered, arguments = _saved_config(path)
+    module, registered, arguments = _saved_config(path)
     import keras
 
     from rrmzoo.models.allocation_model import AllocationModel
     from rrmzoo.models.parts.carded_model import CLASSES
 
-    for kind in reversed(CLASSES):
+    for kind in sorted(reversed(CLASSES), key=lambda kind: kind.__module__ != module):
         if keras.saving.get_registered_name(kind) == registered and issubclass(
             kind, AllocationModel
         ):
