@@ -2,12 +2,12 @@
 
 from numpy.typing import NDArray
 
-from solvers.problems import OFDMA, Problem, SingleLink
-from solvers.registry import SOLVERS, serves
-from solvers.single_cell.water_filling import water_filling
+from solvers.problems import Problem
+from solvers.registry import SOLVERS, Solver
 from solvers.support.options import checked_number
 
-serves(SingleLink, OFDMA, name="solve")(lambda problem, effort: water_filling(problem))
+_SOLVER = SOLVERS.setdefault("solve", Solver("solve"))
+"""Each problem's package declares its own cases, with `@serves(..., name="solve")`."""
 
 
 def solve(problem: Problem, effort: float = 1.0) -> NDArray:
@@ -19,7 +19,7 @@ def solve(problem: Problem, effort: float = 1.0) -> NDArray:
     Args:
         effort: Scales the work that a search spends on each sample.
     """
-    return SOLVERS["solve"].case(problem).function(problem, checked_number("effort", effort))
+    return _SOLVER.case(problem).function(problem, checked_number("effort", effort))
 
 
-SOLVERS["solve"].function = solve
+_SOLVER.function = solve

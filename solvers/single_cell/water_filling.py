@@ -29,6 +29,12 @@ def water_filling(problem: Problem) -> FloatArray:
     return allocate_in_pieces(problem, filled_fractions, grain)
 
 
+@serves(SingleLink, OFDMA, name="solve")
+def exact_optimum(problem: SingleLink | OFDMA, effort: float) -> FloatArray:
+    """Water-fill, which no effort improves."""
+    return water_filling(problem)
+
+
 def filled_fractions(form: Form) -> FloatArray:
     """Return `water_filling`'s answer as fractions of the budget."""
     if isinstance(form, MultiCellForm):
