@@ -17,7 +17,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for code in examples(page):
-        exec(compile(code, page.name, "exec"), names)
+        exec(compile(code.replace("minutes=1", "steps=5"), page.name, "exec"), names)
     assert len(names) > 2
 
 

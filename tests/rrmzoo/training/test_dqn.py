@@ -82,6 +82,7 @@ def test_one_seed_gives_one_run():
 
 @pytest.mark.parametrize("labelled", [False, True])
 def test_plain_fit_learns(labelled):
+    keras.utils.set_random_seed(0)  # `fit` shuffles
     model = small_model()
     labels = LINKS.to_fractions(solvers.solve(LINKS)) if labelled else None
     model.compile(keras.optimizers.Adam(3e-3))

@@ -4,13 +4,13 @@ import pytest
 import rrmzoo
 import solvers
 from rrmzoo.channels.stale import correlated
-from rrmzoo.models import InterferenceNet
+from rrmzoo.models import WmmseDNN
 from rrmzoo.training.learner import Learner
 
 
 @pytest.fixture(scope="module")
 def untrained():
-    return InterferenceNet(rounds=1, width=8, candidates=2)
+    return WmmseDNN(links=5, widths=(32,), head="sigmoid")
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,15 @@ def test_learns_and_one_seed_gives_one_result(untrained, problem, capsys):
     assert (first.allocate(fresh) != other.allocate(fresh)).any()
     assert "before" in capsys.readouterr().out
     assert first.card["finetuned"][0]["after"] > first.card["finetuned"][0]["before"]
+
+
+@pytest.mark.parametrize("samples", [5, 10])
+def test_a_few_samples_are_no_evidence(samples):
+    model = rrmzoo.load("wmmse_dnn_k10")
+    for seed in range(3):
+        few = rrmzoo.generate("rayleigh", samples=samples, seed=seed)
+        tuned = rrmzoo.finetune(model, few, steps=20, verbose=False)
+        np.testing.assert_equal(tuned.get_weights(), model.get_weights())
 
 
 def test_harmful_training_returns_the_weights_that_it_got(untrained, problem):
@@ -63,11 +72,11 @@ def test_learns_to_distrust_stale_channels():
 
 
 @pytest.mark.parametrize("labelled", [False, True])
-def test_plain_fit_lowers_the_loss(untrained, problem, labelled):
+def test_plain_fit_raises_the_rate(untrained, problem, labelled):
     model = untrained.clone()
     y = problem.to_fractions(solvers.solve(problem)) if labelled else None
-    losses = model.fit(model.inputs_for(problem), y, epochs=4, verbose=0).history["loss"]
-    assert losses[-1] < losses[0]
+    model.fit(model.inputs_for(problem), y, epochs=4, verbose=0)
+    assert rate(model, problem) > 1.005 * rate(untrained, problem)
 
 
 @pytest.mark.parametrize(
