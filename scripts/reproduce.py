@@ -43,6 +43,6 @@ if __name__ == "__main__":
     parser.add_argument("experiment", choices=names, metavar="EXPERIMENT", help=", ".join(names))
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--quick", action="store_true", help="fewer points and far less training")
-    # Times are CPU seconds on one thread, so that other load on the machine matters little.
+    # Times are those of one thread, so that they do not depend on the number of cores.
     os.environ.update({f"{pool}_THREADS": "1" for pool in _THREAD_POOLS})
     raise SystemExit(guarded(run, parser.parse_args()))

@@ -1,11 +1,10 @@
 """Figures, drawn without a display or pyplot's global state."""
 
 import itertools
-import numbers
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -21,7 +20,20 @@ _CONFIDENCE = 1.96
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "osD^vPX<>*"
 _QUANTILES = np.linspace(0.0, 1.0, 1001)
-_MOST_TICKS = 8
+_MOST_TICKS, _MOST_MARKERS = 8, 16
+
+
+class Panel(NamedTuple):
+    """One pair of axes.
+
+    Attributes:
+        lines: Each name's points, as (x, y) or (x, y, standard error). None leaves a gap.
+    """
+
+    heading: str
+    x: str
+    y: str
+    lines: Mapping[str, Sequence[tuple[Any, ...]]]
 
 
 @contextmanager
@@ -94,48 +106,44 @@ def plot_distributions(
         _finish(figure, lines, title)
 
 
-def plot_sweep(
-    rows: Sequence[dict[str, Any]],
-    over: Sequence[str],
-    keys: tuple[str, str],
-    path: PathLike,
-    label: str,
-    title: str,
-) -> None:
-    """Save a line for each method against `over[0]`, in a panel for each value of the rest.
+def _draw_panel(axes: Any, panel: Panel, log: str) -> dict[str, Any]:
+    """Draw each line with its 95 % band, and return the lines by name."""
+    lines = {}
+    for index, (name, points) in enumerate(panel.lines.items()):
+        places, *columns = zip(*points, strict=True)
+        mean, *errors = np.array(columns, float)
+        marker = _MARKERS[index % len(_MARKERS)] if len(points) <= _MOST_MARKERS else ""
+        (lines[name],) = axes.plot(places, mean, **_style(index), marker=marker, fillstyle="none")
+        for error in errors:
+            band = mean + np.outer((-_CONFIDENCE, _CONFIDENCE), np.nan_to_num(error))
+            axes.fill_between(places, *band, color=lines[name].get_color(), alpha=0.2, lw=0)
+    axes.set(**{f"{axis}scale": "log" for axis in log})
+    if len(places) <= _MOST_TICKS:
+        axes.set_xticks(places, list(map(str, places)), parse_math=False)
+        axes.set_xticks([], minor=True)
+    axes.set_xlabel(panel.x, parse_math=False)
+    axes.set_title(panel.heading, parse_math=False, fontsize="medium")
+    axes.grid(alpha=0.3)
+    return lines
+
+
+def plot_panels(panels: Sequence[Panel], path: PathLike, title: str = "", log: str = "") -> None:
+    """Save a grid of panels with one legend. Panels of one quantity share their y axis.
 
     Args:
-        keys: Those of a row's mean and of its standard error, which it may lack.
+        log: The axes that are logarithmic: "x", "y" or "xy".
     """
-    x, *others = over
-    panels: dict[str, dict[str, list]] = {}
-    for row in rows:
-        panel = panels.setdefault(", ".join(f"{name} = {row[name]}" for name in others), {})
-        place = row[x] if isinstance(row[x], numbers.Real) else str(row[x])
-        panel.setdefault(row["method"], []).append((place, *map(row.get, keys)))
+    checked_choice("log", log or "x", ("x", "y", "xy"))
     across = min(len(panels), 3 if len(panels) != 4 else 2)
     down, lines = -(-len(panels) // across), {}
-    with saved_figure(path, 2.6 + 3.0 * across, 1.2 + 2.8 * down) as figure:
-        grid = figure.subplots(down, across, squeeze=False, sharey=True)
-        for axes, heading in itertools.zip_longest(grid.flat, panels):
-            if heading is None:
+    shared = len({panel.y for panel in panels}) == 1
+    with saved_figure(path, max(7.0, 2.6 + 3.0 * across), 1.4 + 2.8 * down) as figure:
+        grid = figure.subplots(down, across, squeeze=False, sharey=shared)
+        for index, (axes, panel) in enumerate(itertools.zip_longest(grid.flat, panels)):
+            if panel is None:
                 axes.remove()
                 continue
-            for index, (method, points) in enumerate(panels[heading].items()):
-                ordered = (
-                    points if isinstance(points[0][0], str) else sorted(points, key=lambda p: p[0])
-                )
-                places, *columns = zip(*ordered, strict=True)
-                mean, error = np.array(columns, float)
-                marks = {"marker": _MARKERS[index % len(_MARKERS)], "markerfacecolor": "none"}
-                (lines[method],) = axes.plot(places, mean, **_style(index), **marks)
-                band = mean + np.outer((-_CONFIDENCE, _CONFIDENCE), np.nan_to_num(error))
-                axes.fill_between(places, *band, color=lines[method].get_color(), alpha=0.2, lw=0)
-            if len(places) <= _MOST_TICKS:
-                axes.set_xticks(places, list(map(str, places)), parse_math=False)
-            axes.set_xlabel(x, parse_math=False)
-            axes.set_title(heading, parse_math=False, fontsize="medium")
-            axes.grid(alpha=0.3)
-        for axes in grid[:, 0]:
-            axes.set_ylabel(label, parse_math=False)
+            lines |= _draw_panel(axes, panel, log)
+            if not (shared and index % across):
+                axes.set_ylabel(panel.y, parse_math=False)
         _finish(figure, lines, title)

@@ -4,6 +4,7 @@ Matplotlib and pandas are slow to import, so each loads when it is first used.
 """
 
 import itertools
+import numbers
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -124,10 +125,22 @@ class Sweep(_Table):
         rows = [[*point, *(_cell(row, key) for row in group)] for point, group in points]
         return latex_table([*self.over, *methods], rows, len(self.over))
 
-    def plot(self, path: PathLike, of: str = "value", title: str = "") -> None:
-        """Save one key against the first keyword, with 95 % bands and a panel for the others."""
-        from rrmzoo.evaluation.plotting import plot_sweep
+    def plot(self, path: PathLike, of: str = "value", title: str = "", log: str = "") -> None:
+        """Save one key against the first keyword, with 95 % bands and a panel for the others.
+
+        Args:
+            log: The axes that are logarithmic: "x", "y" or "xy".
+        """
+        from rrmzoo.evaluation.plotting import Panel, plot_panels
 
         labels = {"value": f"mean {self.objective}", "relative": f"relative to {self.yardstick}"}
         label = labels.get(self._measure(of), COLUMNS[of][0])
-        plot_sweep(self, self.over, (of, ERRORS.get(of, ("",))[0]), path, label, title)
+        (x, *others), error = self.over, ERRORS.get(of, ("",))[0]
+        numeric = all(isinstance(row[x], numbers.Real) for row in self)
+        panels: dict[str, dict[str, list]] = {}
+        for row in sorted(self, key=lambda row: row[x] if numeric else 0):
+            lines = panels.setdefault(", ".join(f"{name} = {row[name]}" for name in others), {})
+            point = (row[x] if numeric else str(row[x]), row.get(of), row.get(error))
+            lines.setdefault(row["method"], []).append(point)
+        drawn = [Panel(heading, x, label, lines) for heading, lines in panels.items()]
+        plot_panels(drawn, path, title, log)

@@ -5,6 +5,7 @@ import re
 import tempfile
 import threading
 from pathlib import Path
+from typing import cast
 
 import flatbuffers
 import numpy as np
@@ -19,7 +20,7 @@ from rrmzoo.quiet import logs_hidden
 def _with_card(content: bytes, card: str) -> bytearray:
     model = schema.ModelT.InitFromPackedBuf(content, 0)
     buffer, entry = schema.BufferT(), schema.MetadataT()
-    buffer.data = np.frombuffer(card.encode(), np.uint8)
+    buffer.data = cast(list[int], np.frombuffer(card.encode(), np.uint8))  # packed in bulk
     entry.name, entry.buffer = CARD_KEY, len(model.buffers)
     model.buffers.append(buffer)
     model.metadata.append(entry)

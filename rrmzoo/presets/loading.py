@@ -63,10 +63,9 @@ def _saved_class(path: Path) -> tuple[type["AllocationModel"], dict]:
     from rrmzoo.models.allocation_model import AllocationModel
     from rrmzoo.models.parts.carded_model import CLASSES
 
-    for kind in sorted(reversed(CLASSES), key=lambda kind: kind.__module__ != module):
-        if keras.saving.get_registered_name(kind) == registered and issubclass(
-            kind, AllocationModel
-        ):
+    newest_first = [kind for kind in CLASSES[::-1] if issubclass(kind, AllocationModel)]
+    for kind in sorted(newest_first, key=lambda kind: kind.__module__ != module):
+        if keras.saving.get_registered_name(kind) == registered:
             return kind, arguments
     raise InputError(
         f"{path} is not an rrmzoo model, or is of a class that you have not imported; other "

@@ -1,6 +1,7 @@
 """Paper 2, III-C: Tnet and Pnet learn three D2D objectives from penalty losses."""
 
 import functools
+from statistics import median
 from typing import Any
 
 import rrmzoo
@@ -10,7 +11,6 @@ from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
 from rrmzoo import losses
-from rrmzoo.evaluation.methods import allocator
 from rrmzoo.models.tnet_pnet import TnetPnet
 from solvers.arrays import FloatArray
 
@@ -21,7 +21,7 @@ _LOSSES = {
 }
 WEIGHT = 10
 """λ1 and λ2, for which the paper gives no values."""
-_SINGLE_CALLS = 50
+_PAIRS, _SINGLE_CALLS = 2, 50
 
 
 def tnet_pnet(study: Study, objective: str = "rate", weight: int = WEIGHT) -> Any:
@@ -54,35 +54,32 @@ def solvable_draws(study: Study, **options: Any) -> tuple[Any, float]:
     return drawn[solvable], 100 * solvable.mean()
 
 
-def d2d_means(study: Study, objective: str) -> Row:
-    """Average all three objectives a pair, at each side, for allocators that pursue this one."""
-    methods = {"network": functools.partial(projected, study.model(tnet_pnet, objective=objective))}
-    means: Row = {}
-    for side in study.size((30, 40, 50, 60, 70), (30, 70)):
-        test, _ = solvable_draws(study, side=side, objective=objective)
-        by_method = means[str(side)] = {}
-        for name, method in (methods | {"optimum": "solve"} | scoring.BASELINES).items():
-            power = allocator(method)(test)
-            by_method[name] = {
-                goal: test.replace(objective=goal).value(power).mean() / power.shape[1]
-                for goal in _LOSSES
-            }
-    return means
+def _rescored(method: Any, objective: str) -> Any:
+    """Return an allocator that pursues `objective`, whichever one scores it."""
+    return lambda problem: method(problem.replace(objective=objective))
+
+
+def d2d_means(study: Study, shown: str) -> Row:
+    """Sweep one objective over the side, for allocators that pursue each of the three."""
+    methods = {}
+    for goal in _LOSSES:
+        network = functools.partial(projected, study.model(tnet_pnet, objective=goal))
+        methods[f"{goal} objective, network"] = _rescored(network, goal)
+        methods[f"{goal} objective, optimum"] = _rescored(solvers.solve, goal)
+    table = rrmzoo.sweep(
+        lambda side: solvable_draws(study, side=side, objective=shown)[0],
+        methods | scoring.BASELINES,
+        over={"side": study.size((30, 40, 50, 60, 70), (30, 70))},
+    )
+    rows = [
+        {"side, m": side} | {row["method"]: row["value"] / _PAIRS for row in comparison}
+        for (side,), comparison in table.comparisons.items()
+    ]
+    return {"rows": rows}
 
 
 def _against_side(study: Study, shown: str, label: str, log: str = "") -> Result:
-    points = {goal: study.point(d2d_means, objective=goal) for goal in _LOSSES}
-    rows = [
-        {"side, m": int(side)}
-        | {
-            f"{goal} objective, {method}": point[side][method][shown]
-            for goal, point in points.items()
-            for method in ("network", "optimum")
-        }
-        | {name: means[name][shown] for name in scoring.BASELINES}
-        for side, means in points[shown].items()
-    ]
-    return Result(rows, Chart("side, m", label, log))
+    return Result(study.point(d2d_means, shown=shown)["rows"], Chart("side, m", label, log))
 
 
 def d2d_figure4(study: Study) -> Result:
@@ -135,16 +132,11 @@ def d2d_times(study: Study) -> Row:
     methods = {"network, rates repaired": study.model(tnet_pnet).allocate}
     methods |= {"exhaustive": solvers.exhaustive, "solve": solvers.solve}
 
-    def one_by_one(allocate: Any, problem: Any) -> Any:
-        return [allocate(problem[index]) for index in range(len(problem))]
+    def alone(allocate: Any) -> float:
+        return median(scoring.microseconds(allocate, test[n]) for n in range(_SINGLE_CALLS))
 
     return {
-        name: {
-            "alone µs": scoring.microseconds(
-                functools.partial(one_by_one, allocate), test[:_SINGLE_CALLS]
-            ),
-            "in a batch µs": scoring.microseconds(allocate, test),
-        }
+        name: {"alone µs": alone(allocate), "in a batch µs": scoring.microseconds(allocate, test)}
         for name, allocate in methods.items()
     }
 

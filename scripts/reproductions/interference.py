@@ -12,7 +12,6 @@ from reproductions import scoring
 from reproductions.charts import Chart
 from reproductions.study import Result, Row, Study
 from reproductions.training import TRAINING_SEED, seeded, train
-from rrmzoo.evaluation.methods import allocator
 from rrmzoo.models.power_dqn import PowerDQN
 from rrmzoo.models.wmmse_dnn import WmmseDNN
 from rrmzoo.training.dqn import Agent, Schedule
@@ -47,8 +46,7 @@ def wmmse_dnn(study: Study, channels: str, links: int, scale: str = "linear") ->
 
 def _training_blocks(feed: solvers.Problem, rates: dict[str, list[float]]) -> Row:
     """Return the sum over each block of episodes, for these rates and for the yardsticks."""
-    others = {"WMMSE": "wmmse"} | scoring.BASELINES
-    sums = rates | {name: feed.sum_rate(allocator(method)(feed)) for name, method in others.items()}
+    sums = rates | rrmzoo.compare(feed, {"WMMSE": "wmmse"} | scoring.BASELINES).values
     return {name: np.reshape(each, (-1, _EARLY_BLOCK)).sum(axis=1) for name, each in sums.items()}
 
 

@@ -1,5 +1,6 @@
 """Paper 1, V-D: a convolutional network learns two OFDM cells without labels."""
 
+import functools
 from typing import Any
 
 import rrmzoo
@@ -15,22 +16,37 @@ _PAPER_SAMPLES = 1000
 _CDF_SUBCARRIERS = 32
 _NETWORKS = {"CNN": ("linear", 300.0), "CNN, log input, β = 10": ("log", 10.0)}
 """The paper's input with the loss's default β, and a variant that shows what holds it back."""
-_SOLVERS = {"solve": solvers.solve, "water-filling": solvers.water_filling, **scoring.BASELINES}
+_SOLVERS = {
+    "SLSQP": solvers.slsqp,
+    "solve": solvers.solve,
+    "water-filling": solvers.water_filling,
+    **scoring.BASELINES,
+}
 _SUM_RATE, _USER_RATE = "sum rate, bit/s/Hz", "a user's rate, bit/s/Hz"
 _POWER = "a station's power before projection, W"
 
 
-def _outcome(test: Any, power: Any, seconds: float, asked: Any = None) -> Row:
-    """Summarise an allocation. `asked` is the fractions before projection, if there was one."""
-    form, rate = test.form(), test.sum_rate(power)
-    spent = form.spent(test.to_fractions(power) if asked is None else asked)
-    return {
-        "seconds": seconds,
-        "mean": rate.mean(),
-        _SUM_RATE: scoring.distribution(rate),
-        _USER_RATE: scoring.distribution(test.rates(power)),
-        _POWER: scoring.distribution(test.max_power * spent[form.member.any(axis=1)]),
-    }
+def _outcomes(test: Any, methods: Row, asked: Row) -> Row:
+    """Summarise each method. `asked` has the networks' fractions before projection."""
+    chosen = {}
+
+    def recorded(name: str, problem: Any) -> Any:
+        chosen[name] = methods[name](problem)
+        return chosen[name]
+
+    recording = {name: functools.partial(recorded, name) for name in methods}
+    table, form = rrmzoo.compare(test, recording, yardstick="equal_power"), test.form()
+    outcomes = {}
+    for name, row in zip(methods, table, strict=True):
+        spent = form.spent(asked.get(name, test.to_fractions(chosen[name])))
+        outcomes[name] = {
+            "seconds": row["seconds_per_sample"],
+            "mean": row["value"],
+            _SUM_RATE: scoring.distribution(table.values[name]),
+            _USER_RATE: scoring.distribution(table.rates[name]),
+            _POWER: scoring.distribution(test.max_power * spent[form.member.any(axis=1)]),
+        }
+    return outcomes
 
 
 def multi_cell_cnn(study: Study, subcarriers: int) -> Row:
@@ -39,19 +55,19 @@ def multi_cell_cnn(study: Study, subcarriers: int) -> Row:
     training = rrmzoo.generate("cellular", seed=TRAINING_SEED, **options)
     epochs, count = study.size((200, 300), (20, 30))
     seen, test = training[:count], rrmzoo.generate("cellular", **options)[:count]
-    methods, seen_best = {}, seen.sum_rate(solvers.slsqp(seen)).mean()
+    models, seconds = {}, {}
     for name, (scale, beta) in _NETWORKS.items():
         model = seeded(MultiCellCNN, subcarriers=subcarriers, scale=scale, head="leaky_relu")
-        seconds = train(model, training, BudgetedRateLoss(beta), epochs=epochs, learning_rate=3e-3)
-        asked = scoring.unprojected(model, test)
-        power, predicting = scoring.timed(model.allocate, test)
-        methods[name] = _outcome(test, power, predicting, asked) | {
-            "training s": seconds / (epochs * len(training)),
-            "seen %": 100 * seen.sum_rate(model.allocate(seen)).mean() / seen_best,
-        }
-    methods["SLSQP"] = _outcome(test, *scoring.timed(solvers.slsqp, test))
-    methods |= {name: _outcome(test, *scoring.timed(f, test)) for name, f in _SOLVERS.items()}
-    return {"methods": methods}
+        models[name], loss = model, BudgetedRateLoss(beta)
+        seconds[name] = train(model, training, loss, epochs=epochs, learning_rate=3e-3)
+    asked = {name: scoring.unprojected(model, test) for name, model in models.items()}
+    networks = {name: model.allocate for name, model in models.items()}
+    outcomes = _outcomes(test, networks | _SOLVERS, asked)
+    on_seen = scoring.percentages(seen, networks, "slsqp")
+    for name in models:
+        outcomes[name]["training s"] = seconds[name] / (epochs * len(training))
+        outcomes[name]["seen %"] = on_seen[name]
+    return {"methods": outcomes}
 
 
 def _by_subcarriers(study: Study) -> dict[int, Row]:

@@ -1,7 +1,6 @@
 """Rates, times and distributions, in the shapes that the experiments share."""
 
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,17 +24,10 @@ def percentages(test: Problem, methods: Mapping[str, Method], yardstick: str) ->
     return {row["method"]: 100 * row["relative"] for row in table}
 
 
-def timed(allocate: Callable[[Any], NDArray], problem: Problem) -> tuple[NDArray, float]:
-    """Return the powers and the CPU seconds a sample, after two samples have paid for compiling."""
-    allocate(problem[:2])
-    start = time.process_time()
-    power = allocate(problem)
-    return power, (time.process_time() - start) / len(problem)
-
-
-def microseconds(allocate: Callable[[Any], NDArray], problem: Problem) -> float:
-    """Return the CPU time a sample, in the quickest of three calls."""
-    return 1e6 * min(timed(allocate, problem)[1] for _ in range(3))
+def microseconds(method: Method, problem: Problem) -> float:
+    """Return the time a sample, in the quickest of three comparisons."""
+    tables = (rrmzoo.compare(problem, [method], yardstick="equal_power") for _ in range(3))
+    return 1e6 * min(table[0]["seconds_per_sample"] for table in tables)
 
 
 def unprojected(model: Any, problem: Problem) -> NDArray:
