@@ -135,7 +135,8 @@ def plot_panels(panels: Sequence[Panel], path: PathLike, title: str = "", log: s
     """
     checked_choice("log", log or "x", ("x", "y", "xy"))
     across = min(len(panels), 3 if len(panels) != 4 else 2)
-    down, lines = -(-len(panels) // across), {}
+    down = -(-len(panels) // across)
+    lines: dict[str, Any] = {}
     shared = len({panel.y for panel in panels}) == 1
     with saved_figure(path, max(7.0, 2.6 + 3.0 * across), 1.4 + 2.8 * down) as figure:
         grid = figure.subplots(down, across, squeeze=False, sharey=shared)

@@ -23,7 +23,6 @@ class PairGraph(PairPrices):
     """A batch of D2D pairs, with one node for each pair on each channel.
 
     Attributes:
-        cap: The most that a node may send, given its budget and the interference limit.
         level: What a node that is in use sends, roughly, under the sample's objective.
         alone: A node's rate at that level, with every other off.
         conflict: The share of their rates that two pairs lose by sharing a channel; (S, M, K, K).
@@ -41,7 +40,6 @@ class PairGraph(PairPrices):
 
     def __init__(self, form: D2DForm) -> None:
         super().__init__(form)
-        self.cap = self.alive / ops.maximum(self.leak, 1.0)
         best = ops.max(self.direct, axis=1, keepdims=True) + SMALL
         enough = 2.0 * (ops.exp(ops.minimum(self.min_rate, 30.0)) - 0.999) / best
         efficient = ops.expand_dims(form.circuit, 1) / (3.0 * self.budget + SMALL)
@@ -100,20 +98,15 @@ class PairGraph(PairPrices):
         return ops.clip(gain, -30.0, 30.0)
 
     def read(self, power: Tensor, urgency: Tensor) -> Reading:
-        """Return what a `Round` reads at these powers.
-
-        Filling moves towards the power that meets the KKT condition of `PairPrices` at the present
-        prices: w/full_cost − D/direct.
-        """
+        """Return what a `Round` reads at these powers."""
         at = self.receive(power)
         _, signal, disturbance, marginal, price, rate = at
         base, of_objective = self.objective_terms(at)
         prices, slope = self.reprice(at, base, of_objective, urgency), marginal * power
         own_cost, full_cost, balance = prices.own_cost, prices.full_cost, prices.balance
         floor = disturbance / (self.direct + SMALL)
-        filled = ops.minimum(ops.relu(prices.weight / full_cost - floor), self.cap)
         present = power + NO_POWER
-        fill = ops.log(0.25 * present + 0.75 * filled) - ops.log(present)
+        fill = ops.log(0.25 * present + 0.75 * self.filled(at, prices)) - ops.log(present)
 
         trial = ops.maximum(ops.minimum(self.weight / own_cost - floor, self.cap), power)
         up = self._switch_gain(trial - power, signal, disturbance, own_cost)

@@ -10,6 +10,7 @@ where π is the interference price. Arrays are (S, M, K), and rates are in nats.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from keras import ops
@@ -21,7 +22,10 @@ from solvers.problems.prices import interference_price
 
 _HEAVIEST = 300.0
 """The weight at which a pair that cannot reach its minimum rate stops pushing."""
-_BALANCING_STEPS, _STRIDE, _MOMENTUM = 12, 0.6, 0.65
+_FILLING_STEPS, _DAMPING, _DUAL_STRIDE = 40, 0.12, 0.4
+_BALANCING_STEPS, _STRIDE, _MOMENTUM = 14, 0.6, 0.65
+_RATE_MARGIN = 1.02
+"""How far past its minimum rate a pair aims, since the steps approach it from below."""
 
 
 def swap(array: Tensor) -> Tensor:
@@ -85,6 +89,7 @@ class PairPrices:
     """A D2D form with the channel axis first, and the multipliers of the latest round.
 
     Attributes:
+        cap: The most that a pair may send on a channel, given the interference limit.
         heard: The SNRs of interference [receiver, transmitter], shape (S, M, K, K).
         caused: The same, [transmitter, receiver].
         values_rate: 1.0 where the objective gains from a pair's rate, shape (S, 1, K).
@@ -94,6 +99,7 @@ class PairPrices:
     def __init__(self, form: D2DForm) -> None:
         self.form, self.direct = form, swap(form.direct)
         self.leak, self.alive = swap(form.leak), swap(useful(form))
+        self.cap = self.alive / ops.maximum(self.leak, 1.0)
         self.heard = ops.transpose(form.cross, (0, 3, 1, 2))
         self.caused = ops.transpose(form.cross, (0, 3, 2, 1))
         self.budget = ops.expand_dims(form.budget, 1)
@@ -102,6 +108,7 @@ class PairPrices:
         self.values_rate, self.values_power = map(ops.sign, self._marginals(ones, ones))
         self.weight: Tensor = None
         self._of_budget: Tensor = 0.0
+        self._aim = 1.0
 
     def _marginals(self, rate: Tensor, power: Tensor) -> tuple[Tensor, Tensor]:
         """Return what the objective gains by a nat, and loses by a largest budget; (S, 1, K)."""
@@ -151,7 +158,7 @@ class PairPrices:
 
         own_cost = cost + self._of_budget + of_leak + SMALL
         steepness = over_channels(slope) + SMALL
-        need = ops.minimum(self.min_rate / (at.rate + SMALL), 1.5)
+        need = ops.minimum(self._aim * self.min_rate / (at.rate + SMALL), 1.5)
         claim = over_channels(power * (harm + own_cost)) / steepness * need * ops.square(need)
         claim = ops.minimum(claim, _HEAVIEST)
         if urgency is not None:
@@ -165,15 +172,49 @@ class PairPrices:
             weight, self._of_budget, of_leak, own_cost, full_cost, ops.clip(balance, -3.0, 3.0)
         )
 
+    def _projected(self, power: Tensor) -> Tensor:
+        return swap(self.form.project(swap(power * self.alive)))
+
     def moved(self, power: Tensor, step: Tensor) -> Tensor:
         """Return the powers after a step in their logarithms, within the budgets and the limit."""
         logarithm = ops.clip(ops.log(power + NO_POWER) + step, -40.0, 8.0)
-        return swap(self.form.project(swap(ops.exp(logarithm) * self.alive)))
+        return self._projected(ops.exp(logarithm))
+
+    def filled(self, at: Reception, prices: Prices) -> Tensor:
+        """Return the powers w/cost − D/direct, which meet the KKT condition at fixed prices."""
+        level = prices.weight / prices.full_cost
+        return ops.minimum(ops.relu(level - at.disturbance / (self.direct + SMALL)), self.cap)
+
+    def _iterate(self, count: int, step: Callable[..., tuple], *state: Tensor) -> tuple:
+        """Repeat `step` in a loop of the graph, which carries the multipliers along."""
+
+        def body(_: Tensor, carried: tuple) -> tuple:
+            *state, self.weight, self._of_budget = carried
+            return *step(*state), self.weight, self._of_budget
+
+        carried = ops.fori_loop(0, count, body, (*state, self.weight, self._of_budget))
+        *state, self.weight, self._of_budget = carried
+        return tuple(state)
 
     def balanced(self, power: Tensor) -> Tensor:
-        """Return the powers after a few heavy-ball steps towards the KKT condition."""
-        terms, step = self.objective_terms(self.receive(power)), 0.0
-        for _ in range(_BALANCING_STEPS):
-            step = _MOMENTUM * step + _STRIDE * self.reprice(self.receive(power), *terms).balance
-            power = self.moved(power, step)
-        return power
+        """Return the powers after fixed steps towards the KKT condition.
+
+        Damped water-filling comes first, as it can reopen a channel, with dual ascent on the
+        weight of a pair that is short of its rate. Heavy-ball steps then converge.
+        """
+        base, cost = self.objective_terms(self.receive(power))
+        self._aim = _RATE_MARGIN
+
+        def fill(power: Tensor, boost: Tensor) -> tuple:
+            at = self.receive(power)
+            lack = ops.maximum(1.0 - at.rate / (self._aim * self.min_rate + SMALL), -0.3)
+            boost = ops.clip(boost * ops.exp(_DUAL_STRIDE * lack), 1.0, 100.0)
+            filled = self.filled(at, self.reprice(at, boost * base, cost))
+            return self._projected(power + _DAMPING * (filled - power)), boost
+
+        def roll(power: Tensor, step: Tensor) -> tuple:
+            step = _MOMENTUM * step + _STRIDE * self.reprice(self.receive(power), base, cost).balance
+            return self.moved(power, step), step
+
+        power, _ = self._iterate(_FILLING_STEPS, fill, power, ops.maximum(base, 1.0))
+        return self._iterate(_BALANCING_STEPS, roll, power, ops.minimum(power, 0.0))[0]
