@@ -13,6 +13,7 @@ from rrmzoo.exporting.exported import FORMAT_VERSION
 from rrmzoo.exporting.formats import DEFAULT, Graph
 from rrmzoo.exporting.signature import Signature
 from rrmzoo.models.allocation_model import AllocationModel
+from rrmzoo.models.parts.lean import lean
 from rrmzoo.models.parts.precision import float32
 from solvers.arrays import Tensor
 from solvers.errors import InputError
@@ -23,9 +24,11 @@ def traceable(model: AllocationModel, signatures: dict[str, Signature]) -> Graph
     """Return a model's graph under each signature, with `serving_default` on the card."""
     if keras.backend.backend() != "tensorflow":
         raise InputError("export needs KERAS_BACKEND=tensorflow; save and load the model.")
-    network = tf.function(model.call, autograph=False)  # the signatures share its trace
+    networks = {on: tf.function(lean(on)(model.call), autograph=False) for on in (False, True)}
 
     def function(signature: Signature) -> Any:
+        network = networks[model.is_lean([*signature.inputs, *signature.fixed])]
+
         @float32()
         def allocate(*tensors: Tensor) -> dict[str, Tensor]:
             form, fields = signature.kind.FORM, _fields(signature, tensors)

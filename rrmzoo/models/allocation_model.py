@@ -1,6 +1,7 @@
 """What every model shares: inputs, projection, `allocate`, and losses for plain `fit`."""
 
 import dataclasses
+from collections.abc import Iterable
 from typing import Any, ClassVar, Self, TypeAlias
 
 import keras
@@ -12,6 +13,7 @@ from rrmzoo.channels.snr_range import warn_outside_range
 from rrmzoo.losses import FLOOR, objective_cost
 from rrmzoo.metrics import shown
 from rrmzoo.models.parts.carded_model import CardedModel
+from rrmzoo.models.parts.lean import in_use
 from rrmzoo.models.parts.precision import float32
 from rrmzoo.models.parts.runner import Runner
 from solvers.arrays import Namespace, Tensor
@@ -46,6 +48,8 @@ class AllocationModel(CardedModel):
     fine-tuned it serves the one that it has learned."""
     KEYWORDS: ClassVar[tuple[str, ...] | None] = None
     """The further keywords that the class is made for, such as "min_rate"; None likewise."""
+    LEAN: ClassVar[bool] = False
+    """Whether it also runs, and more quickly, on a form whose `KEYWORDS` are all None."""
     FINETUNE_RATE: ClassVar[float] = 3e-4
     """Adam's learning rate for weights that are already trained."""
     ABLATIONS: ClassVar[dict[str, dict[str, Any]]] = {}
@@ -72,7 +76,11 @@ class AllocationModel(CardedModel):
 
     def form(self, x: Tensor) -> Any:
         """Return the dimensionless problem that the input `x` describes."""
-        return self.PROBLEM.FORM.unpack(ops, x, self.OBJECTIVES, self.KEYWORDS)
+        return self.PROBLEM.FORM.unpack(ops, x, self.OBJECTIVES, in_use(self.KEYWORDS))
+
+    def is_lean(self, keywords: Iterable[str]) -> bool:
+        """Return whether problems with only these keywords get the smaller graph."""
+        return self.LEAN and set(self.KEYWORDS or ()).isdisjoint(keywords)
 
     def example(self, free_size: int = 3, kind: type[Problem] | None = None) -> Problem:
         """Return a one-sample problem that fits, with `free_size` along each free axis."""

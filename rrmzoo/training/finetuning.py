@@ -13,6 +13,7 @@ from rrmzoo.channels.site import remember_site
 from rrmzoo.channels.snr_range import typical_snr_db
 from rrmzoo.channels.stale import check_aligned
 from rrmzoo.models.allocation_model import AllocationModel, require_model
+from rrmzoo.models.parts.lean import lean
 from rrmzoo.training.batches import endless_batches, training_data
 from rrmzoo.training.learner import Budget, Learner, own_loss
 from rrmzoo.training.validation import LUCK, clearly_better, merits, training_count
@@ -113,7 +114,8 @@ def finetune(
     before = best = float(first.mean())
     best_weights, best_step = tuned.get_weights(), 0
     batches = endless_batches(model, data, size, rng)
-    loss = functools.partial(own_loss, objective=problem.objective)
+    small = model.is_lean(problem.demands | (actual or problem).demands)
+    loss = lean(small)(functools.partial(own_loss, objective=problem.objective))
     layout = "fine-tuning {percentage:3.0f}%|{bar}| {elapsed}{postfix}"
     with tqdm(total=1.0, bar_format=layout, disable=not verbose, mininterval=1.0) as bar:
         try:

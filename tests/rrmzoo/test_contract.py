@@ -56,14 +56,17 @@ class TestEveryPreset:
             assert all(network["value"] > row["value"] for row in baselines)
 
     def test_clearly_beats_its_untrained_self_where_its_card_says_so(self, name):
-        def learned(pair):
+        def evidence(pair):
             own, untrained = (pair[1]["scores"][key] for key in ("network", "untrained"))
-            quick = own["seconds_per_sample"] < 0.01 and not own.get("outage")
-            return quick * (abs(1 - (untrained["relative"] or 0)) - abs(1 - own["relative"]))
+            quick = own["seconds_per_sample"] < 0.003 and not own.get("outage")
+            lead = pair[0].draw(1, 0).objective.sense * (
+                own["relative"] - (untrained["relative"] or 0)
+            )
+            return quick * lead * min(500, pair[0].samples)
 
         preset = PRESETS[name]
-        trial, _ = max(zip(preset.trials, preset.card()["trials"], strict=True), key=learned)
-        problem = trial.draw(min(200, trial.samples), 11)
+        trial, _ = max(zip(preset.trials, preset.card()["trials"], strict=True), key=evidence)
+        problem = trial.draw(min(500, trial.samples), 11)
         models = loaded(name), PRESETS[name].build()
         new, old = (merits(problem, model.allocate(problem)) for model in models)
         assert clearly_better(problem, new, old)

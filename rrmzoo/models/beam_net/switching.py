@@ -7,8 +7,8 @@ s·q_k·|B_kj|². The symbols are those of `rrmzoo.models.beam_net.uplink`, and 
 
 from keras import ops
 
-from rrmzoo.models.beam_net.uplink import LEAST_LOAD, SILENT, Station, Uplink, outer, times, total
-from rrmzoo.models.parts.blocks import TIE_MARGIN, top_rows
+from rrmzoo.models.beam_net.uplink import LEAST_LOAD, SILENT, Station, Uplink, outer, total
+from rrmzoo.models.parts.blocks import TIE_MARGIN, times, top_rows
 from solvers.arrays import TINY, Tensor
 
 _LOCKED_MOVES = 3.0

@@ -26,11 +26,6 @@ def total(row: Tensor) -> Tensor:
     return ops.sum(row, axis=1, keepdims=True)
 
 
-def times(matrix: Tensor, row: Tensor) -> Tensor:
-    """Return the product (S, U) of a matrix (S, U, U) and a row (S, U)."""
-    return ops.squeeze(ops.matmul(matrix, ops.expand_dims(row, -1)), -1)
-
-
 def outer(first: Tensor, second: Tensor) -> Tensor:
     """Return the (S, U, U) products of two rows (S, U)."""
     return ops.expand_dims(first, 2) * ops.expand_dims(second, 1)

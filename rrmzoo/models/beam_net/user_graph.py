@@ -8,8 +8,8 @@ slope equals the budget's multiplier λ.
 from keras import ops
 
 from rrmzoo.models.beam_net.switching import gains, usual_power
-from rrmzoo.models.beam_net.uplink import SILENT, Uplink, outer, times, total
-from rrmzoo.models.parts.blocks import take_turns
+from rrmzoo.models.beam_net.uplink import SILENT, Uplink, outer, total
+from rrmzoo.models.parts.blocks import take_turns, times
 from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import TINY, Tensor, positions
 

@@ -10,8 +10,15 @@ from typing import ClassVar
 
 from keras import ops
 
-from rrmzoo.models.d2d_net.pair_prices import PairPrices, over_channels, over_pairs, swap, times
-from rrmzoo.models.parts.blocks import TURNED_DOWN, rate_change, rate_lost, take_turns, top_rows
+from rrmzoo.models.d2d_net.pair_prices import PairPrices, over_channels, over_pairs, swap
+from rrmzoo.models.parts.blocks import (
+    TURNED_DOWN,
+    rate_change,
+    rate_lost,
+    take_turns,
+    times,
+    top_rows,
+)
 from rrmzoo.models.parts.independent_set import independent_set
 from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, scaling
 from rrmzoo.models.parts.rounds import Reading

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from keras import ops
 
+from rrmzoo.models.parts.blocks import times
 from rrmzoo.models.parts.minimum_rates import NO_POWER, SMALL, sense, useful
 from solvers.arrays import Tensor
 from solvers.problems.d2d import D2DForm
@@ -41,11 +42,6 @@ def over_channels(array: Tensor) -> Tensor:
 def over_pairs(array: Tensor) -> Tensor:
     """Return the sum over the pairs, keeping their axis."""
     return ops.sum(array, axis=2, keepdims=True)
-
-
-def times(matrix: Tensor, vector: Tensor) -> Tensor:
-    """Return each channel's matrix (S, M, K, K) times its vector."""
-    return ops.sum(matrix * ops.expand_dims(vector, 2), axis=-1)
 
 
 class Reception(NamedTuple):
@@ -213,7 +209,9 @@ class PairPrices:
             return self._projected(power + _DAMPING * (filled - power)), boost
 
         def roll(power: Tensor, step: Tensor) -> tuple:
-            step = _MOMENTUM * step + _STRIDE * self.reprice(self.receive(power), base, cost).balance
+            step = (
+                _MOMENTUM * step + _STRIDE * self.reprice(self.receive(power), base, cost).balance
+            )
             return self.moved(power, step), step
 
         power, _ = self._iterate(_FILLING_STEPS, fill, power, ops.maximum(base, 1.0))

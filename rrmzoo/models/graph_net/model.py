@@ -34,6 +34,7 @@ class GraphNet(AllocationModel):
 
     PROBLEM = Interference
     KEYWORDS = ("min_rate", "max_rate", "total_power", "self_gain")
+    LEAN = True
     FINETUNE_RATE = 2e-3
 
     def __init__(self, rounds: int = 8, width: int = 32, **kwargs: Any) -> None:
@@ -60,7 +61,7 @@ class GraphNet(AllocationModel):
             reading = links.read(ops.exp(level) * links.live, guesses, step)
             state, step = layer.advance(nodes, state, reading)
             moved = ops.clip(level + step, _SILENT, 0.0)
-            moved -= ops.log(ops.maximum(form.group_load(ops.exp(moved)), 1.0))
+            moved -= ops.log(ops.maximum(links.floor.group_load(ops.exp(moved)), 1.0))
             level, step = moved, moved - level
         return links.floor.fractions(ops.exp(level) * links.live)
 

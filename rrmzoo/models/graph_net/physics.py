@@ -5,16 +5,18 @@ cost c of its power. The network guesses a and c, and the physics says which way
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from keras import ops
 
-from rrmzoo.models.graph_net.rate_floor import RateFloor, sinr_for, times
-from rrmzoo.models.parts.blocks import TURNED_DOWN, rate_change, rate_lost, take_turns
+from rrmzoo.models.graph_net.rate_floor import NoFloor, RateFloor, sinr_for
+from rrmzoo.models.parts.blocks import TURNED_DOWN, rate_change, rate_lost, take_turns, times
 from rrmzoo.models.parts.rounds import Reading
 from solvers.arrays import TINY, Tensor, identity
-from solvers.problems.interference import InterferenceForm
+from solvers.problems.interference import NO_CAP, InterferenceForm
 from solvers.problems.prices import interference_price
 
 PRIOR = {
@@ -50,6 +52,11 @@ def _log_ratio(above: Tensor, below: Tensor) -> Tensor:
     return ops.clip(ops.log(above + 1e-18) - ops.log(below + 1e-18), -5.0, 5.0)
 
 
+def _mean_by_share(gain: Tensor, level: Tensor, total: Tensor, sent: Tensor) -> Tensor:
+    """Return Σ_j gain[k, j]·level_j/total_k · sent_j, for messages (S, K, width)."""
+    return ops.matmul(gain, ops.expand_dims(level, -1) * sent) / ops.expand_dims(total, -1)
+
+
 class Point(NamedTuple):
     """One allocation, and the objective near it. Signal and disturbance are over the noise."""
 
@@ -72,7 +79,11 @@ class Links:
     """
 
     def __init__(self, form: InterferenceForm) -> None:
-        self.form, self.floor = form, RateFloor(form)
+        self.floor = NoFloor(form) if form.min_rate is None else RateFloor(form)
+        if form.min_rate is None:  # a lean form, which lacks the other limits too
+            zero = self.floor.least
+            form = replace(form, min_rate=zero, max_rate=zero + NO_CAP, portion=zero)
+        self.form = form
         self.live = form.reachable * ops.sign(form.weights)
         self.weights = form.weights / (_largest(self.live * form.weights) + TINY) + _SMALL
         self.circuit = form.circuit + (1.0 - ops.sign(form.circuit))
@@ -84,8 +95,6 @@ class Links:
         others = 1.0 - identity(ops, self.live)
         self.conflict = 0.5 * (lost + ops.transpose(lost, (0, 2, 1))) * others
         self.rivals = self.conflict / (_total(self.conflict) + 0.1)
-        self.followers = ops.transpose(self.floor.response, (0, 2, 1))
-        self.sharers = ops.transpose(form.shared, (0, 2, 1))
 
     def _terms(
         self, guesses: list[Tensor], fraction: Tensor, rate: Tensor
@@ -104,13 +113,13 @@ class Links:
     def _balance(self, point: Point, harm: Tensor) -> Tensor:
         """Return ln(benefit/price), where the objective's slope by a surplus is benefit − price."""
         benefit = point.worth * self.form.direct / (point.disturbance + point.signal)
-        slope = times(self.followers, benefit - harm - point.cost)
+        slope = self.floor.by_surplus(benefit - harm - point.cost)
         return _log_ratio(ops.maximum(benefit, slope), ops.relu(benefit - slope))
 
     def _budget_price(self, point: Point, harm: Tensor, load: Tensor) -> Tensor:
         """Return the KKT multiplier of a shared budget, faded out as its `load` falls below 1."""
         benefit = point.worth * self.form.direct / (point.disturbance + point.signal)
-        unexplained = times(self.sharers, point.fraction * (benefit - harm - point.cost))
+        unexplained = self.floor.by_portion(point.fraction * (benefit - harm - point.cost))
         return ops.relu(unexplained) * ops.square(ops.square(load))
 
     def _switch_gain(self, point: Point, change: Tensor) -> Tensor:
@@ -121,12 +130,12 @@ class Links:
         own = ops.log((disturbance + signal + self.form.direct * change) / (disturbance + signal))
         return ops.stop_gradient((times(others, worth) - cost * change) / worth + own)
 
-    def _messages(self, sources: Tensor, victims: Tensor, sent: Tensor) -> list[Tensor]:
+    def _messages(self, sources: Callable, victims: Callable, sent: Tensor) -> list[Tensor]:
         """Gather by shares of the interference, either way; then from all; then from rivals."""
         to_victims, to_sources, to_all, to_rivals = ops.split(sent, 4, axis=-1)
         return [
-            ops.matmul(sources, to_victims),
-            ops.matmul(victims, to_sources),
+            sources(to_victims),
+            victims(to_sources),
             ops.max(ops.expand_dims(self.live, -1) * to_all, axis=1, keepdims=True) - to_all,
             ops.matmul(self.rivals, to_rivals) - to_rivals,
         ]
@@ -135,7 +144,7 @@ class Links:
         """Return the features, messages and moves where each link asks for this `surplus`."""
         form, fraction = self.form, self.floor.fractions(surplus)
         signal, disturbance = form.direct * fraction, 1.0 + times(form.cross, fraction)
-        sinr, group_load = signal / disturbance, form.group_load(fraction)
+        sinr, group_load = signal / disturbance, self.floor.group_load(fraction)
         rate = _nats(ops.minimum(sinr, self.cap))
         worth, cost = self._terms(guesses, fraction, rate)
         victim_price = interference_price(signal, disturbance, worth)
@@ -205,6 +214,6 @@ class Links:
             "turn to switch off": turn_down,
             "last step": last_step,
         }
-        sources = form.cross * ops.expand_dims(fraction, 1) / ops.expand_dims(disturbance, -1)
-        victims = self.caused * ops.expand_dims(victim_price, 1) / ops.expand_dims(harm, -1)
+        sources = partial(_mean_by_share, form.cross, fraction, disturbance)
+        victims = partial(_mean_by_share, self.caused, victim_price, harm)
         return Reading(positive, signed, partial(self._messages, sources, victims), moves)

@@ -26,6 +26,11 @@ def logistic(logit: Tensor) -> Tensor:
     return 1.0 / (1.0 + ops.exp(-logit))
 
 
+def times(matrix: Tensor, vector: Tensor) -> Tensor:
+    """Return matrices (..., K, K) times vectors (..., K). For small K, `matmul` is slower."""
+    return ops.sum(matrix * ops.expand_dims(vector, -2), axis=-1)
+
+
 def top_rows(scores: Tensor, count: int) -> Tensor:
     """Return one-hot rows (S, count, K) for the highest `scores` (S, K); zeros past the Kth."""
     padded = ops.pad(scores, ((0, 0), (0, count)), constant_values=-1e30)

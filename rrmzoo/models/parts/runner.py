@@ -10,6 +10,7 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from rrmzoo.models.parts.lean import lean
 from rrmzoo.models.parts.precision import float32
 from solvers.problems import Problem
 from solvers.support.memory import require_memory
@@ -42,10 +43,14 @@ def free_shape(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[int | N
     return (None, *(a if a == b else None for a, b in zip(first[1:], second[1:], strict=True)))
 
 
-def _trace_with_jax(model: Any) -> Callable[[NDArray], NDArray]:
+def _trace_with_jax(model: Any, small: bool) -> Callable[[NDArray], NDArray]:
     import jax
 
-    compiled = jax.jit(float32()(lambda state, x: model.stateless_call(*state, x)[0]))
+    @jax.jit
+    @float32()
+    @lean(small)
+    def compiled(state: list, x: NDArray) -> Any:
+        return model.stateless_call(*state, x)[0]
 
     def forward(x: NDArray) -> NDArray:
         groups = (model.trainable_variables, model.non_trainable_variables)
@@ -55,14 +60,14 @@ def _trace_with_jax(model: Any) -> Callable[[NDArray], NDArray]:
 
 
 @float32()
-def _trace(model: Any, kind: type[Problem]) -> Callable[[NDArray], NDArray]:
+def _trace(model: Any, kind: type[Problem], small: bool) -> Callable[[NDArray], NDArray]:
     if keras.backend.backend() == "jax":
-        return _trace_with_jax(model)
+        return _trace_with_jax(model, small)
     import tensorflow as tf
 
     shapes = (model.inputs_at(model.example(size, kind), slice(0, 1)).shape for size in (3, 4))
     spec = tf.TensorSpec(free_shape(*shapes), tf.float32)
-    by_shape = tf.function(float32()(model.call), autograph=False)
+    by_shape = tf.function(float32()(lean(small)(model.call)), autograph=False)
     graph = by_shape.get_concrete_function(spec)
     # A form may pack into more axes than the example's, as OFDMA's does with weights.
     return lambda x: (graph if x.ndim == spec.shape.rank else by_shape)(tf.constant(x)).numpy()
@@ -73,7 +78,7 @@ class Runner:
 
     def __init__(self, model: Any) -> None:
         self._model, self._lock = model, threading.Lock()
-        self._graphs: dict[type[Problem], Callable[[NDArray], NDArray]] = {}
+        self._graphs: dict[tuple[type[Problem], bool], Callable[[NDArray], NDArray]] = {}
 
     def powers(self, problem: Problem, start: int = 0) -> NDArray:
         """Return the batched allocation for the samples from `start` on, a piece to each core.
@@ -85,9 +90,9 @@ class Runner:
         values = model.copies * math.prod(problem.shape[1:])
         job = f"{model.name} on {problem!r}"
         require_memory(BYTES_A_VALUE * values * min(THREADS, samples), job, "use solve")
-        kind = model.trainable_scope.kind_of(problem)
+        key = model.trainable_scope.kind_of(problem), model.is_lean(problem.demands)
         with self._lock:
-            forward = self._graphs[kind] = self._graphs.get(kind) or _trace(model, kind)
+            forward = self._graphs[key] = self._graphs.get(key) or _trace(model, *key)
         power = np.empty((samples, *problem.power_shape[1:]), problem.dtype)
 
         def work(rows: slice) -> None:

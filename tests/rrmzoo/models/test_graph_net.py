@@ -28,6 +28,13 @@ def test_it_comes_close_to_solve(model, task):
     assert row["feasible"] == 1
 
 
+@pytest.mark.parametrize("objective", ["rate", "max-min", "proportional-fair"])
+def test_the_smaller_graph_agrees_with_one_whose_limits_never_bind(model, objective):
+    problem = rrmzoo.generate("umi", samples=100, links=7).replace(objective=objective)
+    small, whole = (model.allocate(p) for p in (problem, problem.replace(max_rate=100)))
+    np.testing.assert_allclose(problem.value(small), problem.value(whole), rtol=2e-3)
+
+
 def test_least_power_is_the_solution_of_the_linear_system(model):
     problem = rrmzoo.generate("ad-hoc", samples=300).replace(objective="power", min_rate=0.25)
     target, own = 2**0.25 - 1, np.diagonal(problem.gain, axis1=1, axis2=2)

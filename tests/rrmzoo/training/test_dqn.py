@@ -85,8 +85,8 @@ def test_plain_fit_learns(labelled):
     keras.utils.set_random_seed(0)  # `fit` shuffles
     model = small_model()
     labels = LINKS.to_fractions(solvers.solve(LINKS)) if labelled else None
-    model.compile(keras.optimizers.Adam(3e-3))
-    model.fit(model.inputs_for(LINKS), labels, epochs=4, verbose=0)
+    model.compile(keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(5e-3, 400)))
+    model.fit(model.inputs_for(LINKS), labels, epochs=8, verbose=0)
     assert relative(model) > 0.93
 
 
