@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
@@ -88,9 +89,9 @@ def open_arrays(path: Path, stack: ExitStack, header: bool | None = None) -> dic
     if table is None:
         raise InputError(f"{path} has no row of numbers; write one sample a row.")
     halves = not table.names and table.shape[1] == 2 and all(map(_ONE_NUMBER.fullmatch, judged))
-    if halves and any(map(_LIKE_DECIMALS.search, judged)):
-        raise InputError(
-            f"{judged[-1]!r} in {path} may be one number with a decimal comma or two numbers; "
-            "save it with decimal points, or name both columns in a header."
-        )
-    return {"": table}
+    if not halves:
+        return {"": table}
+    doubt = f"{judged[-1]!r} in {path} may be one number with a decimal comma or two numbers; "
+    if any(map(_LIKE_DECIMALS.search, judged)):
+        raise InputError(f"{doubt}save it with decimal points, or name both columns in a header.")
+    return {"": replace(table, doubt=f"{doubt}save it with decimal points, or pass --columns 0:2.")}

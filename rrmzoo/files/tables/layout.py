@@ -127,6 +127,8 @@ def lay_out(
         keywords: Each one's columns, and the axis along which it may vary within a sample.
         described: Whether the caller gave `shape` or `axes`, and so says how a row unfolds.
     """
+    if table.doubt and len(axes) == 1 and columns is None and not described:
+        raise InputError(table.doubt)
     taken = {name: table.select(where) for name, (where, _) in keywords.items()}
     chosen = None if columns is None else table.select(columns)
     spare = _without(np.arange(table.shape[1]), *taken.values(), [] if chosen is None else chosen)

@@ -27,6 +27,7 @@ class Table:
         units: What a row below the header says of each column, if there is such a row.
         measured: Whether the numbers are written with more digits than a counter or a label has.
         remark: What was left out in reading it.
+        doubt: Why its two columns may be one, if they may.
     """
 
     shape: tuple[int, int]
@@ -35,6 +36,7 @@ class Table:
     units: Sequence[str] = ()
     measured: bool = False
     remark: str = ""
+    doubt: str = ""
 
     @classmethod
     def of(cls, stored: Stored) -> Self:

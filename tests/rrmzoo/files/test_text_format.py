@@ -125,3 +125,11 @@ def test_a_square_table_is_one_sample_unless_it_may_be_rows(tmp_path):
 def test_damaged_tables_are_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         gains(tmp_path, text)
+
+
+def test_one_column_with_short_decimal_commas_is_never_taken_for_two(tmp_path):
+    (path := tmp_path / "loss.csv").write_text("80,5\n91,25\n77,5\n")
+    options = {"noise": 1e-13, "max_power": 1, "values": "loss-db"}
+    with pytest.raises(InputError, match=r"decimal comma.*--columns 0:2"):
+        read(path, "single-link", **options)
+    assert read(path, "single-link", columns="0:2", **options).gain[0, 0] == pytest.approx(1e-8)
