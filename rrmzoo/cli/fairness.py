@@ -5,8 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from rrmzoo.cli import delay, reading, reporting
-from rrmzoo.evaluation.methods import implied_problem
+from rrmzoo.cli import actual, reporting
 from rrmzoo.fairness import compare_fairness
 from rrmzoo.files import check_output, write_array
 from solvers.registry import SOLVERS
@@ -31,20 +30,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, help="also write the last method's fair allocations"
     )
-    delay.add_argument(parser)
-    reading.add_arguments(parser)
+    actual.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Print the long-run rates of each method, as it is and made fair."""
     reporting.check_figures([args.plot])
     if args.output:
-        check_output(args.output, [args.file])
-    implied = [kind for method in args.methods or () if (kind := implied_problem(method))]
-    problem = reading.read_problem(args.file, args, implied[0] if implied else None)
-    problem, actual = delay.observed_and_actual(problem, args.delay)
+        check_output(args.output, actual.inputs(args))
+    problem, scoring = actual.observed_and_actual(actual.read_for(args.methods, args), args)
     methods = args.methods or [name for name in _USUAL if SOLVERS[name].serves(problem)]
-    table = compare_fairness(problem, methods, args.memory, actual=actual)
+    table = compare_fairness(problem, methods, args.memory, actual=scoring)
     rows = json.dumps(table.rows(), indent=1)
     print(rows if args.json else table.to_latex() if args.latex else table)
     if args.plot:

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import rrmzoo
-from rrmzoo.cli import delay, interrupts, reading
-from rrmzoo.evaluation.methods import implied_problem
+from rrmzoo.cli import actual, interrupts
 from rrmzoo.files import check_output
 
 
@@ -19,20 +18,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--steps", type=int, help="gradient steps; one seed then gives one result")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--labels", help="a solver's name, or a folder that `rrmzoo label` wrote")
-    delay.add_argument(parser)
-    reading.add_arguments(parser)
+    actual.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Fine-tune and save."""
-    check_output(args.output, [args.file, args.model], [".keras"])
-    problem = reading.read_problem(args.file, args, implied_problem(args.model))
+    check_output(args.output, [*actual.inputs(args), args.model], [".keras"])
+    problem = actual.read_for([args.model], args)
     labels: Any = args.labels
     if labels is not None and Path(labels).is_dir():
         labels = rrmzoo.load_labels(labels, of=problem)[args.delay :]
-    problem, actual = delay.observed_and_actual(problem, args.delay)
+    problem, scoring = actual.observed_and_actual(problem, args)
     budget = {"minutes": args.minutes, "steps": args.steps, "seed": args.seed}
     model = rrmzoo.load(args.model)
     with interrupts.keeping_work():
-        rrmzoo.finetune(model, problem, labels=labels, actual=actual, **budget).save(args.output)
+        rrmzoo.finetune(model, problem, labels=labels, actual=scoring, **budget).save(args.output)
     print(f"wrote {args.output}")

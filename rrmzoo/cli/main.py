@@ -71,7 +71,7 @@ def _run(argv: Sequence[str]) -> int:
     """Parse and run a command. Only the chosen command's module is imported."""
     words = _join_negative_values(argv)
     parser = argparse.ArgumentParser(
-        prog="rrmzoo", description="Transmit powers from channel gains, by network or by solver."
+        prog="rrmzoo", description="Powers, schedules and beams, by network or by solver."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

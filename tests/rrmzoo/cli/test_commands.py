@@ -61,6 +61,26 @@ def test_a_delay_scores_on_later_samples(capsys):
     assert json.loads(capsys.readouterr().out)[0]["value"] == pytest.approx(expected)
 
 
+@pytest.mark.parametrize(
+    "given", ["gain.npy --actual true.npy", "both.npz --key seen --actual @true"]
+)
+def test_other_channels_score_what_was_chosen(given, capsys):
+    seen = solvers.Interference(np.load("gain.npy"), noise=1, max_power=1)
+    true = seen.replace(gain=seen.gain[::-1])
+    np.save("true.npy", true.gain)
+    np.savez("both.npz", seen=seen.gain, true=true.gain)
+    assert rrmzoo(f"compare {given} {BARE} --methods solve --json") == 0
+    expected = true.sum_rate(solvers.solve(seen)).mean()
+    assert json.loads(capsys.readouterr().out)[0]["value"] == pytest.approx(expected)
+
+
+def test_effort_reaches_solve_and_nothing_else(capsys):
+    for method, cause in (("solve", "effort must be at least"), ("wmmse", "is for solve")):
+        assert rrmzoo(f"allocate {method} gain.npy -o out.npy {BARE} --effort -1") == 2
+        assert cause in capsys.readouterr().err
+    assert rrmzoo(f"allocate solve gain.npy -o out.npy {BARE} --effort 3") == 0
+
+
 def test_list_names_every_preset(capsys):
     assert rrmzoo("list") == 0
     assert set(PRESETS) <= set(capsys.readouterr().out.split())
