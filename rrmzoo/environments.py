@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from rrmzoo.processes import LARGEST_STATE, LEVELS, SWEEPS, IncrementProcess, LevelProcess, Process
 from solvers.errors import InputError
 from solvers.problems import Interference, Problem, SingleLink
-from solvers.registry import Scope, require
+from solvers.registry import require
+from solvers.scope import Scope
 
 try:
     import gymnasium

@@ -12,7 +12,8 @@ from solvers.arrays import Namespace, Tensor
 from solvers.errors import InputError, WrongProblemError
 from solvers.problems import Problem
 from solvers.problems.storage import named_kind
-from solvers.registry import Scope, refusal
+from solvers.registry import refusal
+from solvers.scope import Scope
 
 _SAME = 1e-6
 """The relative gap within which a limit counts as the one that was fixed."""

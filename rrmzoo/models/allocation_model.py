@@ -21,7 +21,8 @@ from solvers.errors import InputError
 from solvers.problems import Problem
 from solvers.problems.form import Form
 from solvers.problems.objectives import remembered
-from solvers.registry import Scope, refusal
+from solvers.registry import refusal
+from solvers.scope import Scope
 
 Batch: TypeAlias = dict[str, NDArray[np.float32]]
 """`x`, the model's inputs; and either `labels` (fractions), `actual` (inputs) or neither."""

@@ -16,7 +16,7 @@ from rrmzoo.models.parts.minimum_rates import (
 from solvers.arrays import Tensor
 from solvers.problems import D2D
 from solvers.problems.d2d import OBJECTIVES
-from solvers.registry import Scope
+from solvers.scope import Scope
 from solvers.support.options import check_counts, checked_choice
 
 _DIRECT_DB, _CROSS_DB, _LEAK_DB, _SPREAD_DB = 22.0, 0.0, -8.0, 15.0

@@ -13,7 +13,8 @@ import numpy as np
 
 from rrmzoo.channels.scenarios import generate
 from solvers.problems import Problem
-from solvers.registry import Allocator, Scope
+from solvers.registry import Allocator
+from solvers.scope import Scope
 
 Draw: TypeAlias = Callable[[int, int], Any]
 """Takes a number of samples and a seed, and gives a problem. In a `Phase` it may give a list of

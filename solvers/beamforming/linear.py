@@ -11,7 +11,8 @@ from solvers.beamforming.duality import ComplexArray, capped, mmse_beams, norms,
 from solvers.beamforming.pieces import beams_in_pieces
 from solvers.problems.beamforming import Beamforming, BeamformingForm
 from solvers.problems.problem import Problem
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 
 _PARALLEL = 1e-10
 """Channels that differ by less, relatively, count as the same."""

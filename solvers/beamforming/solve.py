@@ -11,7 +11,8 @@ from solvers.beamforming.duality import ComplexArray, Uplink, capped
 from solvers.beamforming.pieces import beams_in_pieces, largest_weight
 from solvers.beamforming.search import moves_a_start, searched_powers
 from solvers.problems.beamforming import Beamforming, BeamformingForm
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 
 _ASCENT_STEPS = 40
 

@@ -13,7 +13,8 @@ from solvers.general.ascent import Ascent, ascend_all
 from solvers.problems import D2D, Interference, Problem
 from solvers.problems.d2d import D2DForm
 from solvers.problems.interference import InterferenceForm
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 from solvers.support.lanes import WIDTH, padded
 from solvers.support.parallel import allocate_in_pieces, check_cancelled
 

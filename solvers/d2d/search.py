@@ -12,7 +12,8 @@ from solvers.general.search import allocate, search
 from solvers.problems import D2D
 from solvers.problems.d2d import D2DForm
 from solvers.problems.objectives import BUILT_IN
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 
 FINE = Plan(phases=20, steps=25, sharpness=16.0, floor=1e-2, tolerance=1e-8)
 """Tight enough that the multipliers alone meet the limits."""

@@ -6,7 +6,8 @@ from numpy.typing import NDArray
 from solvers.arrays import FloatArray
 from solvers.problems import Interference, Problem
 from solvers.problems.form import Form
-from solvers.registry import EVERYTHING, Scope, serves
+from solvers.registry import serves
+from solvers.scope import EVERYTHING, Scope
 from solvers.support.parallel import allocate_in_pieces
 
 _GRAIN = 4096

@@ -11,7 +11,8 @@ from solvers.errors import SolverError
 from solvers.general.baselines import even_fractions
 from solvers.general.geometric import OBJECTIVES, geometric_program
 from solvers.problems import OFDMA, Interference, SingleLink
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 
 _FAINT = 1e-2
 """Below this SNR a solver resolves the logarithm's parabola better than the logarithm itself."""

@@ -16,7 +16,8 @@ from solvers.general.choosing import best_of
 from solvers.general.gradients import Smooth, smooth
 from solvers.problems import D2D, Interference, MultiCell, Problem
 from solvers.problems.limits import TOLERANCE
-from solvers.registry import EVERYTHING, SOLVERS, Scope, serves
+from solvers.registry import SOLVERS, serves
+from solvers.scope import EVERYTHING, Scope
 from solvers.support.options import checked_count
 from solvers.support.progress import Progress
 

@@ -16,7 +16,8 @@ from solvers.interference.search import search_links
 from solvers.problems import Interference
 from solvers.problems.interference import NO_CAP, InterferenceForm
 from solvers.problems.limits import TOLERANCE
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 
 CONTINUOUS = ("min_rate", "max_rate", "total_power", "self_gain")
 FINE = Plan(phases=5, steps=14, sharpness=16.0, floor=1e-2, tolerance=1e-5)

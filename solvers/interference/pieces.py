@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from solvers.arrays import FloatArray
 from solvers.interference.kernels.tiles import Links
 from solvers.problems import Interference
-from solvers.registry import Scope
+from solvers.scope import Scope
 from solvers.support.memory import require_memory
 from solvers.support.parallel import THREADS, for_each_piece
 

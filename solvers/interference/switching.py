@@ -11,7 +11,8 @@ from solvers.interference.kernels import tabu
 from solvers.problems import Interference
 from solvers.problems.interference import NO_CAP, InterferenceForm
 from solvers.problems.limits import TOLERANCE
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 from solvers.support.lanes import aligned_zeros, padded
 from solvers.support.parallel import stop_flag
 

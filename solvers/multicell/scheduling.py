@@ -13,7 +13,8 @@ from solvers.multicell.kernels.search import Downlinks
 from solvers.problems.multi_cell_ofdma import MultiCellOFDMA, MultiCellOFDMAForm
 from solvers.problems.ofdma import OFDMA, OFDMAForm
 from solvers.problems.problem import Problem
-from solvers.registry import Scope, serves
+from solvers.registry import serves
+from solvers.scope import Scope
 from solvers.support.parallel import allocate_in_pieces
 
 SCOPES = (Scope(MultiCellOFDMA, keywords=None), Scope(OFDMA, keywords=None))
