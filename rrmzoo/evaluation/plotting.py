@@ -54,7 +54,8 @@ def _style(index: int) -> dict[str, Any]:
 
 
 def _finish(figure: Figure, lines: Mapping[str, Any], title: str) -> None:
-    columns = min(len(lines), max(1, int(9 * figure.get_figwidth()) // (max(map(len, lines)) + 5)))
+    across = int(12 * figure.get_figwidth()) // (max(map(len, lines)) + 7)  # in letters
+    columns = min(len(lines), max(1, across))
     where: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}
     legend = figure.legend(list(lines.values()), ["."] * len(lines), **where)
     for text, name in zip(legend.get_texts(), lines, strict=True):
@@ -138,7 +139,7 @@ def plot_panels(panels: Sequence[Panel], path: PathLike, title: str = "", log: s
     down = -(-len(panels) // across)
     lines: dict[str, Any] = {}
     shared = len({panel.y for panel in panels}) == 1
-    with saved_figure(path, max(7.0, 2.6 + 3.0 * across), 1.4 + 2.8 * down) as figure:
+    with saved_figure(path, max(7.0, 2.6 + 3.0 * across), 1.6 + 2.8 * down) as figure:
         grid = figure.subplots(down, across, squeeze=False, sharey=shared)
         for index, (axes, panel) in enumerate(itertools.zip_longest(grid.flat, panels)):
             if panel is None:
