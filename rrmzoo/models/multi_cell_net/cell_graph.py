@@ -41,7 +41,7 @@ class _Margins(NamedTuple):
         benefit: What the node's own users gain.
         cost: What the other cells lose: Σ_u α_u·π_u·cross[u, b]/N, at the interference prices π.
         multiplier: The budget's λ, estimated as Σ_n P·(benefit − cost); shape (S, B, 1).
-        harm: `cost` by the cell that bears it, [sample, subcarrier, victim, source].
+        harm: `cost` by the user that bears it, shape (S, U, B, N).
     """
 
     benefit: Tensor
@@ -77,14 +77,15 @@ class CellGraph:
 
         heard = 1.0 + form.cross * ops.expand_dims(self.equal, -1)
         beside = ops.log1p(ops.expand_dims(signal, 2) / heard)
-        lost = self._between_cells(rate_lost(ops.expand_dims(alone, 2), beside))
+        shares = ops.expand_dims(ops.expand_dims(form.shares, -1), -1)
+        lost = self._between_cells(shares * rate_lost(ops.expand_dims(alone, 2), beside))
         lost = lost / ops.expand_dims(swap(self.alone + 1e-6 / self.unit), -1)
         self.conflict = 0.5 * (lost + ops.swapaxes(lost, 2, 3))
 
     def _between_cells(self, per_user: Tensor) -> Tensor:
         """Sum (S, U, B, N) over each cell's users, into [sample, subcarrier, victim, source]."""
-        airtime = ops.expand_dims(swap(self.form.airtime), 1)
-        return ops.matmul(airtime, ops.transpose(per_user, (0, 3, 1, 2)))
+        member = ops.expand_dims(swap(self.form.member), 1)
+        return ops.matmul(member, ops.transpose(per_user, (0, 3, 1, 2)))
 
     def _rivals(self, sent: Tensor) -> Tensor:
         return swap(ops.sum(self.conflict * ops.expand_dims(swap(sent), 2), axis=-1))
@@ -113,8 +114,8 @@ class CellGraph:
         per_size = self.unit * self.equal
         benefit = form.station_power(split * form.direct / (disturbance + signal)) * per_size + 1e-9
         price = interference_price(signal, disturbance, per_size)
-        harm = self._between_cells(form.cross * ops.expand_dims(price, 2))
-        cost = swap(ops.sum(harm, axis=2)) + 1e-9
+        harm = form.cross * ops.expand_dims(ops.expand_dims(form.shares, -1) * price, 2)
+        cost = ops.sum(harm, axis=1) + 1e-9
         multiplier = ops.relu(ops.mean(ops.exp(level) * (benefit - cost), axis=-1, keepdims=True))
         return _Margins(benefit, cost, multiplier, harm, signal, disturbance, filling)
 
@@ -179,6 +180,7 @@ class CellGraph:
             "off": turn_down * (_OFF - level),
         }
 
+        harm = self._between_cells(harm)
         suffered = harm * ops.expand_dims(swap(size), 2)
         from_sources = suffered / (ops.sum(suffered, axis=-1, keepdims=True) + 0.1)
         from_victims = ops.swapaxes(harm, 2, 3) / ops.expand_dims(swap(cost), -1)
