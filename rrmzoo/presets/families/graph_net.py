@@ -22,7 +22,9 @@ _SHARES = {
     "power": 0.01,
 }
 """Each objective's share of a training batch."""
-_CELL_FREE_SHARE = {"max-min": 0.2}
+_FAIR_SHARES = {"max-min": 0.7, "rate": 0.3}
+"""The same in a further batch of the last phase, as max-min is the slowest to learn."""
+_CELL_FREE_SHARE = {"max-min": 0.25}
 """The share of cell-free draws under an objective, where it is not 5 %."""
 
 
@@ -71,12 +73,12 @@ def _with_limits(rng: np.random.Generator, problem: Problem, objective: str) -> 
     return problem.replace(min_rate=min_rate, max_rate=cap)
 
 
-def _tasks(links: int) -> Draw:
+def _tasks(links: int, shares: dict[str, float] = _SHARES) -> Draw:
     """Return a draw of one problem for each objective and kind of layout."""
 
     def draw(samples: int, seed: int) -> list[Problem]:
         rng, parts = np.random.default_rng(seed), []
-        for objective, share in _SHARES.items():
+        for objective, share in shares.items():
             count = int(np.ceil(share * samples))
             cell_free = int(np.ceil(_CELL_FREE_SHARE.get(objective, 0.05) * count))
             others = mixture(links)(max(1, count - cell_free), int(rng.integers(2**62)))
@@ -143,6 +145,7 @@ def _trials() -> tuple[Trial, ...]:
 
 def preset(rounds: int = 8, width: int = 32) -> Preset:
     """Return the network for any objective on interfering links."""
+    draws = ((_tasks(10), 48), (_tasks(30), 12))
     return Preset(
         name="graph_net",
         summary="Any objective and limits, for any number of interfering links",
@@ -155,7 +158,7 @@ def preset(rounds: int = 8, width: int = 32) -> Preset:
         keywords=("min_rate", "max_rate", "total_power", "self_gain"),
         training=(
             "Without labels, on the logarithm of each built-in objective, all mixed in every "
-            "batch. Fresh draws of 10 and 30 links from `interference_net`'s layouts and from "
+            "batch. Fresh draws of 10 to 30 links from `interference_net`'s layouts and from "
             "`cell-free`, in part with weights, minimum rates, caps, shared budgets and "
             "self-interference. Least power is not learned: the repair of minimum rates gives it. "
             "The shipped weights had a hard minimum and a higher learning rate for their first "
@@ -164,9 +167,10 @@ def preset(rounds: int = 8, width: int = 32) -> Preset:
             "half of what all links can have at once."
         ),
         snr_range_db=(-12, 72),
-        phases=tuple(
-            Phase(steps, rate, ((_tasks(10), 48), (_tasks(30), 12)), batches_a_draw=200)
-            for steps, rate in ((54_000, 1.5e-3), (32_000, 8e-4))
+        phases=(
+            Phase(54_000, 1.5e-3, draws, batches_a_draw=200),
+            Phase(32_000, 8e-4, draws, batches_a_draw=200),
+            Phase(48_000, 6e-4, (*draws, (_tasks(20, _FAIR_SHARES), 16)), batches_a_draw=200),
         ),
         trials=_trials(),
     )
