@@ -24,7 +24,7 @@ from solvers.support.lanes import aligned_zeros, padded
 from solvers.support.parallel import check_cancelled
 
 _NATS = math.log(2.0)
-_WARM_ROUNDS, _WARM_STEPS = 3, 4
+_WARM_STEPS = 4
 _MANY_LINKS = 250
 """Past this, LAPACK's blocked elimination is the quicker."""
 _MOST_STEPS = 100
@@ -77,12 +77,11 @@ def balance(
 
     high = np.minimum(lowest(form.capacity(direct)), most)
     low, x = np.minimum(lowest(floor), high), 1.0 * on
-    for _ in range(_WARM_ROUNDS):  # damped power iterations, at the mean level
-        rates = form.capacity(direct * x / (1.0 + _times(cross, x))).sum(axis=1, keepdims=True)
-        level = np.clip(rates / (weights.sum(axis=1, keepdims=True) + TINY), low, high)
-        alone = np.expm1(_NATS * np.maximum(level * weights, floor)) / direct
-        for _ in range(_WARM_STEPS):
-            x = np.minimum(np.sqrt(x * alone * (1.0 + _times(cross, x))), 1.0)
+    rates = form.capacity(direct * x / (1.0 + _times(cross, x))).sum(axis=1, keepdims=True)
+    level = np.clip(rates / (weights.sum(axis=1, keepdims=True) + TINY), low, high)
+    alone = np.expm1(_NATS * np.maximum(level * weights, floor)) / direct
+    for _ in range(_WARM_STEPS):  # damped power iterations, at full power's mean level
+        x = np.minimum(np.sqrt(x * alone * (1.0 + _times(cross, x))), 1.0)
     found, rows = np.zeros(on.shape), np.arange(len(on))
     for _ in range(_MOST_STEPS):
         check_cancelled()

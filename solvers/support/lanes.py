@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import (
@@ -25,6 +25,8 @@ from numba.extending import (
 from numpy.typing import NDArray
 
 WIDTH = 16
+ROOMY = bool(binding.get_host_cpu_features().get("avx512f"))
+"""Whether the registers hold four sums of float64 lanes beside their operands, not just two."""
 
 _INTEGERS = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSED = ("contract",)

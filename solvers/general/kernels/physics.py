@@ -27,7 +27,7 @@ from solvers.general.kernels.state import (
     Network,
 )
 from solvers.support.compiling import kernel
-from solvers.support.lanes import load, log1p, maximum, minimum, spread_double, store, where
+from solvers.support.lanes import ROOMY, load, log1p, maximum, minimum, spread_double, store, where
 from solvers.support.price_kernel import interference_price
 
 _BITS = 1.0 / math.log(2.0)
@@ -37,23 +37,25 @@ _FAINT = 0.1
 
 @kernel
 def _multiply(matrices: FloatArray, powers: FloatArray, source: int, target: int) -> None:
-    """Set row `target` to each channel's matrix times row `source`, four entries at a time."""
+    """Set row `target` to each channel's matrix times row `source`, a few entries at a time."""
     size, links = matrices.shape
     for first in range(0, size, links):
         last = first + links - 1
-        for a in range(first, last + 1, 4):
+        for a in range(first, last + 1, 4 if ROOMY else 2):
             b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
             sum_a = sum_b = sum_c = sum_d = spread_double(0)
             for j in range(links):
                 x = load(powers, (source, first + j, 0))
                 sum_a += x * matrices[a, j]
                 sum_b += x * matrices[b, j]
-                sum_c += x * matrices[c, j]
-                sum_d += x * matrices[d, j]
+                if ROOMY:
+                    sum_c += x * matrices[c, j]
+                    sum_d += x * matrices[d, j]
             store(powers, (target, a, 0), sum_a)
             store(powers, (target, b, 0), sum_b)
-            store(powers, (target, c, 0), sum_c)
-            store(powers, (target, d, 0), sum_d)
+            if ROOMY:
+                store(powers, (target, c, 0), sum_c)
+                store(powers, (target, d, 0), sum_d)
 
 
 @kernel
