@@ -26,6 +26,9 @@ def rows() -> Iterator[Row]:
             yield from command_rows(
                 f"label, {size}", "label", data, "-o", Path(folder, str(samples))
             )
+            yield from command_rows(f"fairness, {size}", "fairness", data)
+            grid = ("--over", "links=5,10", "--methods", "wmmse", "solve", "--samples", samples)
+            yield from command_rows(f"sweep, 2 points, {size}", "sweep", "ad-hoc", *grid)
             if samples > 1:
                 tuning = ("interference_net", data, "-o", model, "--steps", 100)
                 yield from command_rows(f"finetune, 100 steps, {size}", "finetune", *tuning)

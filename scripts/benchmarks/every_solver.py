@@ -5,6 +5,7 @@ from typing import Any
 
 import rrmzoo
 from benchmarks.shared.allocating import allocation_rows
+from benchmarks.shared.costs import usual_samples
 from benchmarks.shared.timing import Row
 from solvers.registry import SOLVERS
 
@@ -14,7 +15,6 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     "ad-hoc": {"links": 100, "keep": 32},
     "sectors": {},
 }
-USUAL_GAINS = 2**20
 USUAL = 2000
 USUAL_WHEN_SLOW = 20
 
@@ -22,7 +22,7 @@ USUAL_WHEN_SLOW = 20
 def rows() -> Iterator[Row]:
     """Use each scenario's default sizes, but 3 links for the exhaustive search."""
     for scenario, options in SCENARIOS.items():
-        usual = min(USUAL, USUAL_GAINS // rrmzoo.generate(scenario, samples=1, **options).gain.size)
+        usual = usual_samples(rrmzoo.generate(scenario, samples=1, **options), USUAL)
         problem = rrmzoo.generate(scenario, samples=10 * usual, seed=7, **options)
         for name, solver in SOLVERS.items():
             if solver.serves(problem):

@@ -8,15 +8,13 @@ from functools import partial
 from pathlib import Path
 
 import rrmzoo
-from benchmarks.shared.costs import command_rows, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes, usual_samples
 from benchmarks.shared.timing import Row, latencies_us
 from rrmzoo.exporting import FORMATS, Exported
 from rrmzoo.presets.registry import PRESETS
 from solvers import Problem
 
 USUAL = 200
-IN_EVERY_FORMAT = "interference_net"
-"""The others go to LiteRT alone, the quickest to run."""
 
 
 def _running_rows(case: str, file: Exported, problem: Problem, in_keras: float) -> Iterator[Row]:
@@ -24,7 +22,7 @@ def _running_rows(case: str, file: Exported, problem: Problem, in_keras: float) 
     yield Row(case, "one sample, median µs", median)
     yield Row(case, "one sample, 99th percentile µs", slowest)
     yield Row(case, "one sample, × the speed of allocate", in_keras / median)
-    for samples in sizes(USUAL)[1:]:
+    for samples in sizes(len(problem) // 10)[1:]:
         yield from python_rows(
             f"{case}, S = {samples:,}", partial(file.allocate, problem[:samples]), 1
         )
@@ -33,11 +31,12 @@ def _running_rows(case: str, file: Exported, problem: Problem, in_keras: float) 
 def rows() -> Iterator[Row]:
     """Export, which checks the file against `allocate`, and allocate through `Exported`."""
     for name, preset in PRESETS.items():
-        if any(preset.sizes) or not preset.trained:
+        if any(preset.sizes):
             continue
-        model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * USUAL, 7)
+        usual = usual_samples(preset.trials[0].draw(1, 7), USUAL)
+        model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * usual, 7)
         in_keras, _ = latencies_us(partial(model.allocate, problem[0]), 50)
-        for format in FORMATS if name == IN_EVERY_FORMAT else ["litert"]:
+        for format in FORMATS:
             case = f"{name}, {format}"
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, f"model{FORMATS[format]}")
@@ -47,7 +46,6 @@ def rows() -> Iterator[Row]:
                     )
                 yield from written
                 yield from _running_rows(case, Exported(path), problem, in_keras)
-                if name == IN_EVERY_FORMAT:
-                    problem[:USUAL].save(saved := Path(folder, "problem.npz"))
-                    words = ("allocate", path, saved, "-o", Path(folder, "power.npy"))
-                    yield from command_rows(f"{case}, S = {USUAL}", *words)
+                problem[:usual].save(saved := Path(folder, "problem.npz"))
+                words = ("allocate", path, saved, "-o", Path(folder, "power.npy"))
+                yield from command_rows(f"{case}, S = {usual}", *words)

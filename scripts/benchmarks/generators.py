@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.shared.costs import command_rows, python_rows, sizes
+from benchmarks.shared.costs import command_rows, python_rows, sizes, usual_samples
 from benchmarks.shared.timing import Row, seconds
 from rrmzoo.channels import SCENARIOS, generate, tap_wave_pairs
 from rrmzoo.channels.multipath import delay_profiles, draw_pairs
@@ -35,8 +35,8 @@ def rows() -> Iterator[Row]:
     """Draw every scenario at its default sizes, then a million samples of one link."""
     with tempfile.TemporaryDirectory() as folder:
         for scenario in SCENARIOS:
-            generate(scenario, samples=1)
-            for samples in sizes(USUAL):
+            example = generate(scenario, samples=1)
+            for samples in sizes(usual_samples(example, USUAL)):
                 case = f"{scenario}, S = {samples:,}"
                 yield from python_rows(case, partial(generate, scenario, samples=samples))
                 words = (scenario, "--samples", samples, "-o", Path(folder, "data.npz"))

@@ -10,6 +10,7 @@ import numpy as np
 import rrmzoo
 import solvers
 from benchmarks.shared.allocating import allocation_rows
+from benchmarks.shared.costs import usual_samples
 from benchmarks.shared.timing import Row, latencies_us, seconds
 from rrmzoo.presets.registry import PRESETS
 
@@ -41,7 +42,9 @@ def _large_networks() -> Iterator[Row]:
 
 def _predict(model: Any, problem: solvers.Problem) -> np.ndarray:
     """Return watts the usual Keras way, in batches of a size that suits it."""
-    return problem.to_watts(model.predict(model.inputs_for(problem), batch_size=USUAL, verbose=0))
+    return problem.to_watts(
+        model.predict(model.inputs_for(problem), batch_size=len(problem) // 10, verbose=0)
+    )
 
 
 def rows() -> Iterator[Row]:
@@ -50,8 +53,9 @@ def rows() -> Iterator[Row]:
     yield from _large_networks()
     warnings.simplefilter("ignore")  # a single faded sample may fall outside a preset's range
     for name, preset in PRESETS.items():
-        model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * USUAL, 7)
-        median, slowest = latencies_us(partial(model.allocate, problem[0]))
+        usual = usual_samples(preset.trials[0].draw(1, 7), USUAL)
+        model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * usual, 7)
+        median, slowest = latencies_us(partial(model.allocate, problem[0]), 100)
         yield Row(name, "one sample, median µs", median)
         yield Row(name, "one sample, 99th percentile µs", slowest)
         yield from allocation_rows(name, name, model.allocate, problem)

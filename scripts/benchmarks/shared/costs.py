@@ -8,14 +8,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.shared.timing import Row, seconds
+from solvers import Problem
 
 _PROCESS = Path("/proc/self")
 _WORTH_REPEATING_SECONDS = 1.0
+_USUAL_GAINS = 2**20
 
 
 def sizes(usual: int) -> tuple[int, int, int]:
     """Return one sample, the usual number and ten times that."""
     return 1, usual, 10 * usual
+
+
+def usual_samples(example: Problem, most: int) -> int:
+    """Return `most` samples, or fewer where each is as large as this one."""
+    return min(most, _USUAL_GAINS // example.gain.size)
 
 
 def _megabytes(entry: str) -> float:
