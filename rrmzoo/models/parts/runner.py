@@ -67,7 +67,12 @@ def _trace(model: Any, kind: type[Problem], small: bool) -> Callable[[NDArray], 
 
     shapes = (model.inputs_at(model.example(size, kind), slice(0, 1)).shape for size in (3, 4))
     spec = tf.TensorSpec(free_shape(*shapes), tf.float32)
-    by_shape = tf.function(float32()(lean(small)(model.call)), autograph=False)
+
+    @tf.function(autograph=False)
+    def by_shape(x: Any) -> Any:  # given a decorated method, TensorFlow would misbind every call
+        with float32(), lean(small):
+            return model.call(x)
+
     graph = by_shape.get_concrete_function(spec)
     # A form may pack into more axes than the example's, as OFDMA's does with weights.
     return lambda x: (graph if x.ndim == spec.shape.rank else by_shape)(tf.constant(x)).numpy()
