@@ -17,11 +17,10 @@ from solvers import Problem
 USUAL = 200
 
 
-def _running_rows(case: str, file: Exported, problem: Problem, in_keras: float) -> Iterator[Row]:
+def _running_rows(case: str, file: Exported, problem: Problem) -> Iterator[Row]:
     median, slowest = latencies_us(partial(file.allocate, problem[0]), 200)
     yield Row(case, "one sample, median µs", median)
     yield Row(case, "one sample, 99th percentile µs", slowest)
-    yield Row(case, "one sample, × the speed of allocate", in_keras / median)
     for samples in sizes(len(problem) // 10)[1:]:
         yield from python_rows(
             f"{case}, S = {samples:,}", partial(file.allocate, problem[:samples]), 1
@@ -35,7 +34,6 @@ def rows() -> Iterator[Row]:
             continue
         usual = usual_samples(preset.trials[0].draw(1, 7), USUAL)
         model, problem = rrmzoo.load(name), preset.trials[0].draw(10 * usual, 7)
-        in_keras, _ = latencies_us(partial(model.allocate, problem[0]), 50)
         for format in FORMATS:
             case = f"{name}, {format}"
             with tempfile.TemporaryDirectory() as folder:
@@ -45,7 +43,7 @@ def rows() -> Iterator[Row]:
                         f"{case}, writing", partial(rrmzoo.export, model, path), 1
                     )
                 yield from written
-                yield from _running_rows(case, Exported(path), problem, in_keras)
+                yield from _running_rows(case, Exported(path), problem)
                 problem[:usual].save(saved := Path(folder, "problem.npz"))
                 words = ("allocate", path, saved, "-o", Path(folder, "power.npy"))
                 yield from command_rows(f"{case}, S = {usual}", *words)

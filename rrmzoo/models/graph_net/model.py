@@ -35,7 +35,8 @@ class GraphNet(AllocationModel):
     PROBLEM = Interference
     KEYWORDS = ("min_rate", "max_rate", "total_power", "self_gain")
     LEAN = True
-    FINETUNE_RATE = 2e-3
+    FINETUNE_RATE = 5e-3
+    XLA = False
 
     def __init__(self, rounds: int = 8, width: int = 32, **kwargs: Any) -> None:
         check_counts(rounds=rounds, width=width)
