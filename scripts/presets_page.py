@@ -22,7 +22,8 @@ A score is the network alone, after projection, as a percentage of the named sol
 objective on draws that training never saw. For `power` objectives, lower is better. With minimum
 rates it covers the draws on which both are feasible, and the outage in % follows in brackets.
 "Untrained" is the same network before training, and so shows what its built-in steps achieve. Times
-are microseconds a sample in one batch, on {machine}, with oneDNN off. Papers 1 and 2 are
+are microseconds a sample in one batch, on {machine}, with oneDNN off. Processors differ
+between cards, so compare times only within a row. Papers 1 and 2 are
 [the two that the zoo reproduces](departures.md).
 """
 
