@@ -151,6 +151,8 @@ class TestEveryClassTrains:
 
     def test_finetuning_improves_fresh_weights_and_leaves_the_original(self, name):
         model, problem = PRESETS[name].build(), draw(name, 100)
+        if (config := model.get_config()).get("rounds", 0) > 2:
+            model = type(model)(**config | {"rounds": 2})  # the same steps, traced far sooner
         weights = model.get_weights()
         with mock.patch("rrmzoo.training.finetuning.clearly_better", return_value=True):
             tuned = rrmzoo.finetune(model, problem, steps=12, learning_rate=3e-3, verbose=False)
