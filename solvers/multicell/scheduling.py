@@ -67,8 +67,8 @@ def _flat(snr: FloatArray) -> BoolArray:
 def search_schedule(problem: Problem, effort: float = 1.0) -> FloatArray:
     """Return watts, shape (S, U, N), from choosing users and powers together.
 
-    No sample ends below `max_rate_scheduler`. The search spends about a third of a millisecond on
-    a slot, but no fewer than 15 sweeps over the stations. On flat channels, where pricing alone
+    No sample ends below `max_rate_scheduler`. The search spends under a millisecond on a
+    slot, but no fewer than 15 sweeps over the stations. On flat channels, where pricing alone
     finds no reuse pattern, it takes 400.
 
     Args:
