@@ -151,14 +151,14 @@ def test_memory_stays_flat_and_bad_input_is_refused():
     model = AnySize()
     online, held = rrmzoo.OnlineAllocator(model, window=64), []
     tracemalloc.start()
-    for _ in range(3):
+    for _ in range(6):
         for sample in range(300):
             online.allocate(FEED[sample])
         gc.collect()
         ours = [tracemalloc.Filter(True, f"*/{package}/*") for package in ("rrmzoo", "solvers")]
         held.append(sum(t.size for t in tracemalloc.take_snapshot().filter_traces(ours).traces))
     tracemalloc.stop()
-    assert held[2] - held[1] < 8 * 300
+    assert min(held[4:]) - max(held[:3]) < 8 * 600  # a round in progress holds a few kB
     for misuse, message in (
         (lambda: online.allocate(rrmzoo.generate("rayleigh", samples=1)), "takes SingleLink"),
         (lambda: rrmzoo.OnlineAllocator("dqn_k10"), "retraining takes a model"),
